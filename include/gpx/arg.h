@@ -82,7 +82,11 @@ typedef struct gpx_arg {
 
 // clang-format off
 /* The size of what `p` points to. Does not compile for a `void *`. */
+#ifdef __cplusplus
+#define GPX_SIZE_OF(p) sizeof(*(p))
+#else
 #define GPX_SIZE_OF(p) sizeof(__typeof__(*(p))[1])
+#endif
 
 /* The bytes of `n` elements at `p`, with `n` evaluated twice. A product that overflows gives a size that is refused. */
 #define GPX_BYTES_OF(p, n) \
