@@ -1,0 +1,19 @@
+# A folder below builds its programs with test_support_dep, and lists those that run on all three drivers:
+#
+#     tests_on_every_driver += {'core-streams': executable('streams', 'streams.c', dependencies: test_support_dep)}
+#
+# It copies the files that they read into the build folder, where test_file() finds them:
+#
+#     configure_file(input: 'basic.ptx', output: '@PLAINNAME@', copy: true)
+tests_on_every_driver = {}
+large_tests_on_every_driver = {}
+
+subdir('support')
+
+foreach extra_suites : [[], ['large']]
+  foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver
+    test(name, gpx_sim, args: ['-n', '4', program], suite: ['sim'] + extra_suites, timeout: 300)
+    test(name, with_gpu, args: [program], suite: ['gpu'] + extra_suites, timeout: 300)
+    test(name, with_gpu, args: [gpx_sim, '--real', '-n', '4', program], suite: ['views'] + extra_suites, timeout: 300)
+  endforeach
+endforeach

@@ -1,0 +1,28 @@
+/* Running and skipping cases, and the checks that follow each one. */
+#ifndef TEST_CASES_H
+#define TEST_CASES_H
+
+#include "support/asserts.h"
+
+/* A case that, on the simulator, must neither misuse the driver nor leave anything alive in it. A program that keeps
+ * handles of its own from case to case lists plain cmocka_unit_test entries instead. */
+#define TEST_CASE(function) cmocka_unit_test_setup_teardown(function, test_setup, test_teardown)
+
+/* Runs the cases and gives main's exit status. Under gpx-sim, with --real too, nothing may be alive in the driver at
+ * the end. The fixtures are cmocka's group setup and teardown; a child process does not run them. */
+#define TEST_RUN(cases) TEST_RUN_WITH(cases, NULL, NULL)
+#define TEST_RUN_WITH(cases, setup, teardown) test_run((cases), sizeof(cases) / sizeof((cases)[0]), (setup), (teardown))
+
+int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction setup, CMFixtureFunction teardown);
+int test_setup(void **state);
+
+/* Also undoes the simulator's failure plan, hold, pauses, retain results, peer mode and quiet. */
+int test_teardown(void **state);
+
+/* Ends the case as skipped, and says what it needs. Unlike skip(), it also works in a child process. */
+_Noreturn void test_skip(const char *needs);
+
+/* Keeps the simulator's reports so far from failing the case: for one that provokes a kernel fault. */
+void test_forgive_misuses(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* The harness that every test program uses.
+ *
+ *     static void a_stream_starts_idle(void **state) {
+ *         (void)state;
+ *         gpx_stream *stream;
+ *         assert_ok(gpx_stream_acquire(test_device(0), 0, &stream));
+ *         assert_ok(gpx_stream_query(stream));
+ *         gpx_stream_release(stream);
+ *     }
+ *
+ *     int main(void) {
+ *         const struct CMUnitTest cases[] = {TEST_CASE(a_stream_starts_idle)};
+ *         return TEST_RUN(cases);
+ *     }
+ *
+ * The variable TEST_FILTER, a pattern with * and ?, picks cases by name. */
+#ifndef TEST_SUPPORT_H
+#define TEST_SUPPORT_H
+
+#include "support/asserts.h"
+#include "support/cases.h"
+#include "support/child.h"
+#include "support/driver.h"
+#include "support/files.h"
+#include "support/random.h"
+
+#include <gpx/gpx.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+#endif
