@@ -3,7 +3,7 @@
 #include "support/cases.h"
 #include "support/files.h"
 
-#include <signal.h>
+#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
