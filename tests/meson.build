@@ -9,6 +9,7 @@ tests_on_every_driver = {}
 large_tests_on_every_driver = {}
 
 subdir('support')
+subdir('kernels')
 
 foreach extra_suites : [[], ['large']]
   foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver

@@ -1,5 +1,6 @@
 #include "support/asserts.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,20 @@ void test_check_status(gpx_status actual, gpx_status expected, const char *call,
 void test_check_contains(const char *text, const char *part, const char *file, int line) {
     if (!text || !strcasestr(text, part))
         test_fail_at(file, line, "\"%s\" is missing from \"%s\"", part, text ? text : "(null)");
+}
+
+void test_check_number(const char *text, long long number, const char *file, int line) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%lld", number);
+    for (const char *at = strstr(text, digits); at; at = strstr(at + 1, digits))
+        if ((at == text || !isdigit((unsigned char)at[-1])) && !isdigit((unsigned char)at[length]))
+            return;
+    test_fail_at(file, line, "%s is missing from \"%s\"", digits, text);
+}
+
+void test_check_driver_result(int result, const char *call, const char *file, int line) {
+    if (result != 0)
+        test_fail_at(file, line, "%s gave CUresult %d", call, result);
 }
 
 void test_check_bytes(const void *actual, const void *expected, size_t size, const char *file, int line) {

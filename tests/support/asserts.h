@@ -1,4 +1,4 @@
-/* cmocka, and assertions about statuses and messages. Outside a child process, use them on the main thread only. */
+/* cmocka, and assertions about statuses and messages. */
 #ifndef TEST_ASSERTS_H
 #define TEST_ASSERTS_H
 
@@ -22,8 +22,11 @@
 
 #define assert_fails(call, expected, part) (assert_status(call, expected), assert_message(part))
 
+/* The message has this number in decimal, with no digit next to it. */
+#define assert_message_number(number) test_check_number(gpx_last_error(), (number), __FILE__, __LINE__)
+
 /* For plain driver calls. */
-#define assert_cu(call) assert_int_equal(call, 0)
+#define assert_cu(call) test_check_driver_result((call), #call, __FILE__, __LINE__)
 
 /* As assert_memory_equal, but quick, and it reports only the first difference. */
 #define assert_same_bytes(actual, expected, size) test_check_bytes((actual), (expected), (size), __FILE__, __LINE__)
@@ -34,6 +37,8 @@
 _Noreturn void test_fail_at(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void test_check_status(gpx_status actual, gpx_status expected, const char *call, const char *file, int line);
 void test_check_contains(const char *text, const char *part, const char *file, int line);
+void test_check_number(const char *text, long long number, const char *file, int line);
+void test_check_driver_result(int result, const char *call, const char *file, int line);
 void test_check_bytes(const void *actual, const void *expected, size_t size, const char *file, int line);
 
 /* Zeroed memory for free(), never NULL. */

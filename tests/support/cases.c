@@ -121,3 +121,16 @@ int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction set
     bool clean = !test_sim() || is_clean_since(test_sim(), &(ledger){.misuses = forgiven_misuses});
     return failures == 0 && clean ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+int test_run_areas(const test_area *const *areas, size_t count) {
+    enum { MAX_CASES = 1024 };
+    static struct CMUnitTest cases[MAX_CASES];
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (areas[i]->count > MAX_CASES - total)
+            test_fail("a program has over %d cases", MAX_CASES);
+        memcpy(&cases[total], areas[i]->cases, areas[i]->count * sizeof *cases);
+        total += areas[i]->count;
+    }
+    return test_run(cases, total, NULL, NULL);
+}

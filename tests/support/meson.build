@@ -1,7 +1,8 @@
 test_inc = [public_inc, internal_inc, include_directories('..', '../../tools')]
 test_system_deps = [cmocka_dep, threads_dep, dl_dep, m_dep]
 
-test_harness = static_library('test_harness', 'asserts.c', 'cases.c', 'child.c', 'driver.c', 'files.c', 'random.c',
+test_harness = static_library('test_harness',
+  'asserts.c', 'cases.c', 'child.c', 'driver.c', 'files.c', 'gate.c', 'random.c', 'threads.c', 'work.c',
   include_directories: test_inc,
   dependencies: test_system_deps,
 )

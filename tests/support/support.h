@@ -22,7 +22,10 @@
 #include "support/child.h"
 #include "support/driver.h"
 #include "support/files.h"
+#include "support/gate.h"
 #include "support/random.h"
+#include "support/threads.h"
+#include "support/work.h"
 
 #include <gpx/gpx.h>
 

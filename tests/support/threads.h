@@ -1,0 +1,13 @@
+/* Threads for tests. An assertion that fails on one of them ends the whole program. */
+#ifndef TEST_THREADS_H
+#define TEST_THREADS_H
+
+#include <pthread.h>
+
+pthread_t test_start(void *(*body)(void *), void *argument);
+void test_join(pthread_t thread);
+
+/* Runs `body` on `count` new threads, which all start at the same moment, and waits for them. */
+void test_race(int count, void (*body)(int thread, void *shared), void *shared);
+
+#endif
