@@ -1,0 +1,91 @@
+/* The simulated machine, and the one lock that guards everything in this folder. A driver call holds it from
+ * start to finish, except while it waits, parses PTX, copies or interprets. */
+#ifndef GPX_SIM_MACHINE_H
+#define GPX_SIM_MACHINE_H
+
+#include "common/ledger.h"
+
+#include <pthread.h>
+
+/* sim_cuInit implements cuInit, and so on. */
+#define SIM_DECLARE_IMPLEMENTATION(name, version, ...) CUresult sim_##name(__VA_ARGS__);
+SIM_CALLS(SIM_DECLARE_IMPLEMENTATION)
+
+#define TRY(expression)                \
+    do {                               \
+        CUresult tried = (expression); \
+        if (tried != CUDA_SUCCESS)     \
+            return tried;              \
+    } while (0)
+
+enum {
+    MULTIPROCESSORS = 8,
+    ALL_MULTIPROCESSORS = (1 << MULTIPROCESSORS) - 1,
+    MAX_BLOCK_THREADS = 1024,
+    MAX_BLOCK_Z = 64,
+    MAX_GRID_X = INT32_MAX,
+    MAX_GRID_YZ = 65535,
+    MAX_PITCH = INT32_MAX,
+    DEFAULT_SHARED_BYTES = 48 * 1024,
+    MAX_SHARED_BYTES = 227 * 1024,
+    REPORT_SIZE = 512,
+};
+
+typedef int64_t nanoseconds;
+#define NEVER INT64_MAX
+
+typedef struct card {
+    int index;
+    CUdevice ordinal; /* after CUDA_VISIBLE_DEVICES */
+    int major, minor;
+    uint64_t memory_bytes;
+    double speed;
+    CUresult retain_result;
+    bool paused;
+    struct context *primary;
+    CUmemoryPool default_pool;
+    uint64_t work[GPX_SIM_WORK_KINDS];
+    unsigned busy_multiprocessors; /* these two are for --speeds */
+    nanoseconds free_at[MULTIPROCESSORS];
+} card;
+
+typedef struct machine_state {
+    card cards[GPX_SIM_MAX_DEVICES];
+    card *visible[GPX_SIM_MAX_DEVICES];
+    int card_count, visible_count;
+    bool paced; /* --speeds */
+    bool initialised, forked;
+    int driver_version;
+    CUresult init_result;
+    bool hidden[CALL_COUNT];
+    bool pools_supported;
+    gpx_sim_peers peers;
+    gpx_sim_fault_scope fault_scope;
+    CUresult fault;
+    bool quiet;
+    uint64_t misuses;
+    char last_report[REPORT_SIZE];
+} machine_state;
+
+extern machine_state machine;
+/* The driver call that this thread is in, or NULL. */
+extern _Thread_local const call *current_call;
+extern _Thread_local bool in_host_function;
+
+void machine_lock(void);
+void machine_unlock(void);
+/* Gives up the lock until `condition` is signalled. False if `deadline` came first. */
+bool machine_wait(pthread_cond_t *condition, nanoseconds deadline);
+nanoseconds now(void);
+void sleep_until(nanoseconds deadline);
+
+CUresult find_card(CUdevice ordinal, card **found);
+
+/* Counts and prints a report, and returns `result`. misuse() begins it with the current call's name. */
+__attribute__((format(printf, 2, 3))) CUresult misuse(CUresult result, const char *format, ...);
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+
+/* Zeroed memory for the simulator's own records. Without it no result could be trusted, so this aborts. */
+__attribute__((returns_nonnull)) void *new_record(size_t size);
+
+#endif

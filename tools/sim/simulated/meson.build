@@ -1,0 +1,9 @@
+simulated_driver = shared_library('cuda',
+  files(
+    'allocate.c', 'backing.c', 'context.c', 'controls.c', 'copy.c', 'device.c', 'gate.c', 'green.c', 'image.c',
+    'launch.c', 'library.c', 'machine.c', 'memory.c', 'module.c', 'object.c', 'pool.c', 'queue.c', 'stream.c',
+  ),
+  dependencies: [stand_in_dep, ptx_dep],
+  install_dir: stand_in_dir / 'simulated',
+  kwargs: stand_in_options,
+)
