@@ -164,11 +164,9 @@ ptx_outcome ptx_run(const ptx_kernel *kernel, const ptx_launch *launch, char *re
     if (!block_threads || !launch->grid[0] || !launch->grid[1] || !launch->grid[2])
         return PTX_FINISHED;
 
-    /* The caller's parameters need not be aligned. */
-    ptx_launch aligned = *launch;
     machine m = {
         .kernel = kernel,
-        .launch = &aligned,
+        .launch = launch,
         .shared_size = kernel->dynamic_shared_offset + launch->dynamic_shared_bytes,
         .thread_count = entry->cooperative ? block_threads : 1,
         .report = report,
@@ -176,14 +174,14 @@ ptx_outcome ptx_run(const ptx_kernel *kernel, const ptx_launch *launch, char *re
     };
     ptx_arena arena = {0};
     size_t local_stride = align_up(entry->stack_bytes, sizeof(uint64_t));
-    void *params = ptx_arena_allocate(&arena, kernel->info.param_bytes);
+    m.params = ptx_arena_allocate(&arena, kernel->info.param_bytes + sizeof(uint64_t));
     uint64_t *slots = ptx_arena_allocate(&arena, m.thread_count * entry->stack_slots * sizeof *slots);
     unsigned char *local = ptx_arena_allocate(&arena, m.thread_count * local_stride);
     m.threads = ptx_arena_allocate(&arena, m.thread_count * sizeof *m.threads);
     m.shared = ptx_arena_allocate(&arena, m.shared_size);
-    if (params && slots && local && m.threads && m.shared) {
+    if (m.params && slots && local && m.threads && m.shared) {
         if (kernel->info.param_bytes)
-            aligned.params = memcpy(params, launch->params, kernel->info.param_bytes);
+            memcpy(m.params, launch->params, kernel->info.param_bytes);
         prepare_threads(&m, slots, local, local_stride);
         run_blocks(&m, slots);
     } else {

@@ -31,7 +31,7 @@ typedef struct operation {
 } operation;
 
 /* Each ends with a row of zeros. */
-extern const operation ptx_integer_operations[], ptx_float_operations[];
+extern const operation ptx_integer_operations[], ptx_bit_operations[], ptx_float_operations[];
 
 /* mnemonic.c */
 mnemonic ptx_parse_mnemonic(parser *p, token name);
@@ -68,7 +68,7 @@ decoder ptx_decode_load, ptx_decode_store, ptx_decode_atomic, ptx_decode_convert
 decoder ptx_decode_branch, ptx_decode_call, ptx_decode_stop, ptx_decode_sleep, ptx_decode_barrier, ptx_decode_shuffle,
     ptx_decode_vote, ptx_decode_active_mask, ptx_decode_match, ptx_decode_reduce;
 
-/* integer.c */
+/* bits.c, integer.c */
 compute_fn ptx_copy, ptx_not, ptx_pack, ptx_dot_product;
 
 #endif

@@ -31,12 +31,22 @@ static void parse_values(parser *p, const mnemonic *m, instruction *in) {
         ptx_fail(p, "'%.*s' takes %d values", SPELLING(m->whole), in->count);
 }
 
+static bool is_known_param(const function *kernel, const instruction *in) {
+    if (in->space != SPACE_PARAM || in->base != SLOT_ZERO || in->count != 1 || !kernel->params.count)
+        return false;
+    extent last = kernel->params.items[kernel->params.count - 1];
+    size_t size = in->type.bits / 8U, end = last.offset + last.size;
+    return in->offset % size == 0 && in->offset < end && size <= end - in->offset;
+}
+
 void ptx_decode_load(parser *p, mnemonic *m, instruction *in) {
     in->op = OP_LOAD;
     take_access_modifiers(p, m, in);
     parse_values(p, m, in);
     ptx_expect(p, ',');
     ptx_parse_address(p, in);
+    if (is_known_param(p->function, in))
+        in->op = OP_LOAD_PARAM;
 }
 
 void ptx_decode_store(parser *p, mnemonic *m, instruction *in) {

@@ -46,6 +46,12 @@ static uint64_t read_special(const machine *m, const thread *t, unsigned which) 
     }
 }
 
+static uint64_t read_param(const machine *m, const instruction *in) {
+    uint64_t bits;
+    memcpy(&bits, m->params + in->offset, sizeof bits);
+    return extend(in->type, bits);
+}
+
 static void unpack(const instruction *in, uint64_t *slots) {
     uint64_t packed = slots[in->source[0]];
     unsigned width = in->type.bits / in->count;
@@ -124,6 +130,9 @@ thread_state ptx_execute(machine *m, thread *t) {
             break;
         case OP_SPECIAL:
             slots[in->result] = read_special(m, t, in->mode);
+            break;
+        case OP_LOAD_PARAM:
+            slots[in->values[0]] = read_param(m, in);
             break;
         case OP_LOAD:
             succeeded = ptx_load(m, t, in);

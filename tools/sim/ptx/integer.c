@@ -1,41 +1,5 @@
-/* Integer and bitwise arithmetic. */
-#include "decode.h"
-
-typedef __int128 wide;
-
-static uint64_t raw(const instruction *in, const uint64_t *slots, int index) {
-    return slots[in->source[index]];
-}
-
-static uint64_t extended(const instruction *in, const uint64_t *slots, int index) {
-    return extend(in->type, raw(in, slots, index));
-}
-
-static uint64_t unsigned_source(const instruction *in, const uint64_t *slots, int index) {
-    return low_bits(raw(in, slots, index), in->type.bits);
-}
-
-/* Signed and unsigned values alike fit, so one formula serves both. */
-static wide exact(const instruction *in, const uint64_t *slots, int index) {
-    uint64_t value = extended(in, slots, index);
-    return in->type.kind == KIND_SIGNED ? (wide)(int64_t)value : (wide)value;
-}
-
-static uint64_t mask_of(unsigned bits) {
-    return bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
-}
-
-uint64_t ptx_copy(const instruction *in, uint64_t *slots) {
-    return raw(in, slots, 0);
-}
-
-uint64_t ptx_pack(const instruction *in, uint64_t *slots) {
-    unsigned width = in->type.bits / in->count;
-    uint64_t result = 0;
-    for (int i = 0; i < in->count; i++)
-        result |= low_bits(raw(in, slots, i), width) << ((unsigned)i * width);
-    return result;
-}
+/* Integer arithmetic. */
+#include "integer.h"
 
 static uint64_t choose(const instruction *in, uint64_t *slots) {
     return raw(in, slots, raw(in, slots, 2) & 1 ? 0 : 1);
@@ -63,7 +27,7 @@ static uint64_t subtract_saturating(const instruction *in, uint64_t *slots) {
     return saturate_32(exact(in, slots, 0) - exact(in, slots, 1));
 }
 
-/* In the rows of the table a plain product has no third source, which then reads as zero. */
+/* A plain product has no third source, which then reads as zero. */
 static uint64_t multiply_low(const instruction *in, uint64_t *slots) {
     return raw(in, slots, 0) * raw(in, slots, 1) + raw(in, slots, 2);
 }
@@ -149,103 +113,6 @@ uint64_t ptx_dot_product(const instruction *in, uint64_t *slots) {
     return sum;
 }
 
-static uint64_t bit_and(const instruction *in, uint64_t *slots) {
-    return raw(in, slots, 0) & raw(in, slots, 1);
-}
-
-static uint64_t bit_or(const instruction *in, uint64_t *slots) {
-    return raw(in, slots, 0) | raw(in, slots, 1);
-}
-
-static uint64_t bit_xor(const instruction *in, uint64_t *slots) {
-    return raw(in, slots, 0) ^ raw(in, slots, 1);
-}
-
-uint64_t ptx_not(const instruction *in, uint64_t *slots) {
-    return ~raw(in, slots, 0);
-}
-
-static uint64_t is_zero(const instruction *in, uint64_t *slots) {
-    return unsigned_source(in, slots, 0) == 0;
-}
-
-static uint64_t look_up_logic(const instruction *in, uint64_t *slots) {
-    uint64_t a = raw(in, slots, 0), b = raw(in, slots, 1), c = raw(in, slots, 2), result = 0;
-    for (unsigned row = 0; row < 8; row++)
-        if (raw(in, slots, 3) >> row & 1)
-            result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
-    return result;
-}
-
-static uint64_t shift_left(const instruction *in, uint64_t *slots) {
-    uint32_t amount = (uint32_t)raw(in, slots, 1);
-    return amount < 64 ? raw(in, slots, 0) << amount : 0;
-}
-
-static uint64_t shift_right(const instruction *in, uint64_t *slots) {
-    uint32_t amount = (uint32_t)raw(in, slots, 1);
-    return (uint64_t)(exact(in, slots, 0) >> (amount < 64 ? amount : 64));
-}
-
-static uint64_t joined_words(const instruction *in, const uint64_t *slots) {
-    return raw(in, slots, 1) << 32 | (uint32_t)raw(in, slots, 0);
-}
-
-static uint64_t funnel_shift(const instruction *in, uint64_t *slots) {
-    uint32_t amount = (uint32_t)raw(in, slots, 2);
-    amount = in->flags & FLAG_CLAMP && amount >= 32 ? 32 : amount % 32;
-    return joined_words(in, slots) >> (in->flags & FLAG_HIGH ? 32 - amount : amount);
-}
-
-static uint64_t permute_bytes(const instruction *in, uint64_t *slots) {
-    uint64_t result = 0;
-    for (unsigned i = 0; i < 4; i++) {
-        uint64_t selector = raw(in, slots, 2) >> (4 * i);
-        uint64_t byte = joined_words(in, slots) >> (8 * (selector & 7));
-        result |= low_bits(selector & 8 ? sign_extend(byte, 8) >> 8 : byte, 8) << (8 * i);
-    }
-    return result;
-}
-
-static uint64_t count_ones(const instruction *in, uint64_t *slots) {
-    return (uint64_t)__builtin_popcountll(unsigned_source(in, slots, 0));
-}
-
-static uint64_t bit_length(uint64_t value) {
-    return value ? 64 - (uint64_t)__builtin_clzll(value) : 0;
-}
-
-static uint64_t count_leading_zeros(const instruction *in, uint64_t *slots) {
-    return in->type.bits - bit_length(unsigned_source(in, slots, 0));
-}
-
-static uint64_t find_top_bit(const instruction *in, uint64_t *slots) {
-    wide value = exact(in, slots, 0);
-    uint64_t length = bit_length((uint64_t)(value < 0 ? ~value : value));
-    return length && in->flags & FLAG_HIGH ? in->type.bits - length : length - 1;
-}
-
-static uint64_t reverse_bits(const instruction *in, uint64_t *slots) {
-    uint64_t result = 0;
-    for (unsigned i = 0; i < in->type.bits; i++)
-        result = result << 1 | (raw(in, slots, 0) >> i & 1);
-    return result;
-}
-
-static uint64_t extract_field(const instruction *in, uint64_t *slots) {
-    uint8_t position = (uint8_t)raw(in, slots, 1), length = (uint8_t)raw(in, slots, 2);
-    uint64_t field = (uint64_t)(exact(in, slots, 0) >> (position < 64 ? position : 64));
-    return length ? extend((value_type){in->type.kind, length < 64 ? length : 64}, field) : 0;
-}
-
-static uint64_t insert_field(const instruction *in, uint64_t *slots) {
-    uint8_t position = (uint8_t)raw(in, slots, 2), length = (uint8_t)raw(in, slots, 3);
-    if (position >= 64)
-        return raw(in, slots, 1);
-    uint64_t field = mask_of(length) << position;
-    return (raw(in, slots, 1) & ~field) | (raw(in, slots, 0) << position & field);
-}
-
 static uint64_t exchange(const instruction *in, uint64_t *slots) {
     return raw(in, slots, 1);
 }
@@ -263,10 +130,7 @@ static uint64_t decrement_wrapping(const instruction *in, uint64_t *slots) {
     return old == 0 || old > limit ? limit : old - 1;
 }
 
-#define LOGIC_TYPES "pred " BIT_TYPES
-#define WORD_TYPES "u32 u64 s32 s64"
 #define CARRIES (FLAG_CARRY_IN | FLAG_CARRY_OUT)
-#define COMBINERS "atom red redux"
 
 const operation ptx_integer_operations[] = {
     {"add", "sat", "s32", 2, add_saturating},
@@ -303,32 +167,9 @@ const operation ptx_integer_operations[] = {
     {"min", "", INTEGER_TYPES, 2, minimum},
     {"max", "", INTEGER_TYPES, 2, maximum},
     {"selp", "", BIT_TYPES " " INTEGER_TYPES " f32 f64", 3, choose},
-    {"and", "", LOGIC_TYPES, 2, bit_and},
-    {"or", "", LOGIC_TYPES, 2, bit_or},
-    {"xor", "", LOGIC_TYPES, 2, bit_xor},
-    {"not", "", LOGIC_TYPES, 1, ptx_not},
-    {"cnot", "", BIT_TYPES, 1, is_zero},
-    {"lop3", "", "b32", 4, look_up_logic},
-    {"shl", "", BIT_TYPES, 2, shift_left},
-    {"shr", "", BIT_TYPES " " INTEGER_TYPES, 2, shift_right},
-    {"shf", "l wrap", "b32", 3, funnel_shift, FLAG_HIGH},
-    {"shf", "l clamp", "b32", 3, funnel_shift, FLAG_HIGH | FLAG_CLAMP},
-    {"shf", "r wrap", "b32", 3, funnel_shift},
-    {"shf", "r clamp", "b32", 3, funnel_shift, FLAG_CLAMP},
-    {"prmt", "", "b32", 3, permute_bytes},
-    {"popc", "", "b32 b64", 1, count_ones},
-    {"clz", "", "b32 b64", 1, count_leading_zeros},
-    {"bfind", "shiftamt", WORD_TYPES, 1, find_top_bit, FLAG_HIGH},
-    {"bfind", "", WORD_TYPES, 1, find_top_bit},
-    {"brev", "", "b32 b64", 1, reverse_bits},
-    {"bfe", "", WORD_TYPES, 3, extract_field},
-    {"bfi", "", "b32 b64", 4, insert_field},
     {COMBINERS, "add", WORD_TYPES, 2, add},
     {COMBINERS, "min", WORD_TYPES, 2, minimum},
     {COMBINERS, "max", WORD_TYPES, 2, maximum},
-    {COMBINERS, "and", "b32 b64", 2, bit_and},
-    {COMBINERS, "or", "b32 b64", 2, bit_or},
-    {COMBINERS, "xor", "b32 b64", 2, bit_xor},
     {"atom red", "inc", "u32", 2, increment_wrapping},
     {"atom red", "dec", "u32", 2, decrement_wrapping},
     {"atom", "exch", "b32 b64", 2, exchange},

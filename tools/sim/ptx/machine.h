@@ -26,6 +26,7 @@ typedef struct thread {
 typedef struct machine {
     const ptx_kernel *kernel;
     const ptx_launch *launch;
+    unsigned char *params; /* an aligned copy, padded so that 64 bits can be read anywhere in it */
     unsigned block[3];
     unsigned char *shared;
     size_t shared_size;

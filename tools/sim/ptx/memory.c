@@ -71,7 +71,7 @@ static unsigned char *locate(machine *m, const thread *t, const instruction *in)
     } else {
         address = (uint32_t)address;
         if (space == SPACE_PARAM)
-            region = (ptx_region){0, m->kernel->info.param_bytes, (void *)m->launch->params, true};
+            region = (ptx_region){0, m->kernel->info.param_bytes, m->params, true};
         else if (space == SPACE_SHARED)
             region = (ptx_region){0, m->shared_size, m->shared};
         else

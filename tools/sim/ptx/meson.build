@@ -1,7 +1,13 @@
 ptx_lib = static_library('ptx',
-  'arena.c', 'block.c', 'compare.c', 'convert.c', 'decode.c', 'decode_control.c', 'decode_memory.c', 'execute.c',
-  'floating.c', 'functions.c', 'integer.c', 'lexer.c', 'link.c', 'memory.c', 'mnemonic.c', 'module.c', 'operands.c',
-  'real.c', 'report.c', 'symbols.c', 'variables.c', 'warp.c',
+  'arena.c',
+  # Parsing
+  'module.c', 'functions.c', 'variables.c', 'symbols.c', 'lexer.c', 'link.c',
+  # Decoding instructions
+  'decode.c', 'decode_control.c', 'decode_memory.c', 'mnemonic.c', 'operands.c',
+  # What they compute
+  'integer.c', 'bits.c', 'floating.c', 'real.c', 'compare.c', 'convert.c',
+  # Running
+  'block.c', 'execute.c', 'memory.c', 'warp.c', 'report.c',
   dependencies: m_dep,
   gnu_symbol_visibility: 'hidden',
   pic: true,

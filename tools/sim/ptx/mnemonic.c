@@ -87,6 +87,8 @@ static const operation *take_operation(const operation *table, mnemonic *m, valu
 const operation *ptx_require_operation(parser *p, mnemonic *m, instruction *in) {
     const operation *row = take_operation(ptx_integer_operations, m, &in->type);
     if (!row)
+        row = take_operation(ptx_bit_operations, m, &in->type);
+    if (!row)
         row = take_operation(ptx_float_operations, m, &in->type);
     if (!row)
         ptx_unsupported(p, m);

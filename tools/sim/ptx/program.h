@@ -30,6 +30,7 @@ typedef enum opcode {
     OP_ADDRESS,
     OP_SHARED_ADDRESS,
     OP_SPECIAL,
+    OP_LOAD_PARAM, /* one value of a kernel's parameter, whose place was checked when it was decoded */
     OP_LOAD,
     OP_STORE,
     OP_ATOMIC,
