@@ -1,0 +1,11 @@
+configure_file(input: 'kernels.ptx', output: '@PLAINNAME@', copy: true)
+
+ptx_harness = static_library('ptx-harness', 'harness.c', dependencies: [ptx_dep, cmocka_dep])
+
+foreach name : ['compiled', 'faults', 'instructions', 'parsing']
+  test('ptx-' + name,
+    executable(name, name + '.c', link_with: ptx_harness, dependencies: [ptx_dep, cmocka_dep, threads_dep]),
+    suite: 'ptx',
+    timeout: 120,
+  )
+endforeach
