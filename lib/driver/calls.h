@@ -24,6 +24,7 @@
     X(cuCtxGetCurrent, 4000, CUcontext *) \
     X(cuCtxGetId, 12000, CUcontext, unsigned long long *) \
     X(cuCtxGetDevice, 2000, CUdevice *) \
+    X(cuCtxSynchronize, 2000, void) \
     X(cuCtxGetStreamPriorityRange, 5050, int *, int *) \
     X(cuCtxEnablePeerAccess, 4000, CUcontext, unsigned) \
     X(cuThreadExchangeStreamCaptureMode, 10010, CUstreamCaptureMode *) \

@@ -1,0 +1,36 @@
+/* The process-wide pool of threads that copy between callers' memory and the staging rings. They never call the driver.
+ * Whoever posts a task also helps with it, so a task completes even if the pool has no thread at all. */
+#ifndef GPX_BASE_COPIERS_H
+#define GPX_BASE_COPIERS_H
+
+#include "base/rows.h"
+
+#include <stdatomic.h>
+
+/* One caller's claim on the pool. */
+typedef struct gpx_crew {
+    uint32_t most_helpers;
+    _Atomic uint32_t busy_helpers;
+} gpx_crew;
+
+/* A copy that several threads share out in slices. It must stay in place until it is done. */
+typedef struct gpx_copy_task {
+    gpx_row_copy copy;
+    gpx_crew *crew;
+    uint64_t slice_bytes;
+    uint64_t claimed;           /* under the pool's lock */
+    struct gpx_copy_task *next; /* under the pool's lock */
+    _Atomic uint64_t unfinished;
+} gpx_copy_task;
+
+/* Starts the copy. A short one is done on the spot. */
+void gpx_copiers_post(gpx_copy_task *task, const gpx_row_copy *copy, gpx_crew *crew);
+
+/* Copies one slice of the crew's tasks on the calling thread. Returns false if none is waiting. */
+bool gpx_copiers_help(gpx_crew *crew);
+
+static inline bool gpx_copy_task_is_done(const gpx_copy_task *task) {
+    return task->unfinished == 0;
+}
+
+#endif

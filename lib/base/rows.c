@@ -1,0 +1,69 @@
+#include "base/rows.h"
+
+#include "base/arithmetic.h"
+#include "base/streaming.h"
+
+#include <string.h>
+
+typedef struct walk {
+    char *to;
+    const char *from;
+    int64_t to_step, from_step;
+    uint64_t count;
+} walk;
+
+__attribute__((always_inline)) static inline void copy_each(walk rows, size_t row_bytes) {
+    for (int64_t row = 0; row < (int64_t)rows.count; row++)
+        memcpy(rows.to + row * rows.to_step, rows.from + row * rows.from_step, row_bytes);
+}
+
+static void copy_walk(walk rows, size_t row_bytes, bool streaming) {
+    /* With a constant size each copy is a move or two, which matters for one field of an array of structs. */
+#define NARROW(bytes) \
+    case bytes: \
+        copy_each(rows, bytes); \
+        return
+    switch (row_bytes) {
+        NARROW(1);
+        NARROW(2);
+        NARROW(3);
+        NARROW(4);
+        NARROW(8);
+        NARROW(12);
+        NARROW(16);
+    default:
+        break;
+    }
+#undef NARROW
+    if (!streaming) {
+        copy_each(rows, row_bytes);
+        return;
+    }
+    for (int64_t row = 0; row < (int64_t)rows.count; row++)
+        gpx_streaming_copy(rows.to + row * rows.to_step, rows.from + row * rows.from_step, row_bytes);
+}
+
+/* Copies `count` runs of `run_bytes`, one per row, starting `done` bytes into the copy. Returns the bytes copied. */
+static uint64_t copy_runs(const gpx_row_copy *copy, uint64_t done, uint64_t count, uint64_t run_bytes) {
+    if (count == 0 || run_bytes == 0)
+        return 0;
+    const gpx_rows *rows = &copy->rows;
+    uint64_t offset = copy->offset + done;
+    char *spread = rows->first + (int64_t)(offset / rows->row_bytes) * rows->stride + offset % rows->row_bytes;
+    char *packed = copy->packed + done;
+    copy_walk(copy->unpack ? (walk){spread, packed, rows->stride, (int64_t)run_bytes, count}
+                           : (walk){packed, spread, (int64_t)run_bytes, rows->stride, count},
+              run_bytes, copy->streaming);
+    return count * run_bytes;
+}
+
+void gpx_copy_rows(const gpx_row_copy *copy) {
+    uint64_t row_bytes = copy->rows.row_bytes;
+    uint64_t to_row_start = gpx_round_up(copy->offset, row_bytes) - copy->offset;
+    uint64_t head = gpx_rows_are_packed(&copy->rows) ? copy->size : gpx_min(to_row_start, copy->size);
+    uint64_t done = copy_runs(copy, 0, 1, head);
+    done += copy_runs(copy, done, (copy->size - done) / row_bytes, row_bytes);
+    copy_runs(copy, done, 1, copy->size - done);
+    if (copy->streaming)
+        gpx_streaming_fence();
+}

@@ -1,0 +1,14 @@
+/* The host's CPUs and memory nodes. */
+#ifndef GPX_BASE_TOPOLOGY_H
+#define GPX_BASE_TOPOLOGY_H
+
+#include <gpx/status.h>
+
+/* How many threads may copy for one caller, the caller included: GPX_HOST_THREADS, else the CPUs that the process may
+ * use. Both are read at the first call that succeeds. */
+gpx_status gpx_default_host_threads(uint32_t *threads);
+
+/* Asks that untouched pages come from a NUMA node. A refusal costs only speed, so it is not reported. */
+void gpx_prefer_node(void *pages, size_t size, int node);
+
+#endif

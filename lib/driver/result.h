@@ -1,0 +1,22 @@
+/* The one place where a CUresult becomes a status and a message. */
+#ifndef GPX_DRIVER_RESULT_H
+#define GPX_DRIVER_RESULT_H
+
+#include "driver/driver.h"
+
+/* `where` names the device. A fault is remembered, and from then on reported in place of its consequences. */
+gpx_status gpx_driver_failure(CUresult result, const char *call, const char *where) __attribute__((cold));
+
+static inline gpx_status gpx_driver_result(CUresult result, const char *call, const char *where) {
+    return result == CUDA_SUCCESS ? GPX_OK : gpx_driver_failure(result, call, where);
+}
+
+/* Makes a driver call, and gives its status. */
+#define GPX_DRIVER_CALL(where, call, ...) gpx_driver_result(gpx_cuda.call(__VA_ARGS__), #call, where)
+
+/* GPX_ERROR_FAULT, with the first cause, once any call has met one. */
+gpx_status gpx_check_no_fault(void);
+
+gpx_status gpx_no_device(CUresult result);
+
+#endif
