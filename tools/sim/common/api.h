@@ -94,15 +94,11 @@ enum {
     X(cuMemcpy3D, 3020, const copy_3d *) \
     X(cuMemsetD8, 3020, CUdeviceptr, unsigned char, size_t) \
     X(cuMemsetD16, 3020, CUdeviceptr, unsigned short, size_t) \
-    X(cuMemsetD32, 3020, CUdeviceptr, unsigned, size_t)
-
-#define SIM_CALLS_WITHOUT_ARGUMENTS(X) \
-    X(cuCtxSynchronize, 2000, void) \
+    X(cuMemsetD32, 3020, CUdeviceptr, unsigned, size_t) \
     X(cuProfilerStop, 4000, void)
 // clang-format on
 
-#define SIM_CALLS_WITH_ARGUMENTS(X) GPX_DRIVER_CALLS(X) SIM_EXTRA_CALLS(X)
-#define SIM_CALLS(X) SIM_CALLS_WITH_ARGUMENTS(X) SIM_CALLS_WITHOUT_ARGUMENTS(X)
+#define SIM_CALLS(X) GPX_DRIVER_CALLS(X) SIM_EXTRA_CALLS(X)
 
 /* As in cuda.h, a name stands for the symbol that has its signature. */
 #define cuGetProcAddress cuGetProcAddress_v2

@@ -74,20 +74,26 @@ static call describe(call_id id, const argument *arguments, size_t count) {
     (made).result = (invocation);  \
     return end_call(&(made))
 
-#define DEFINE_ENTRY(name, version, ...)                                                    \
-    CUresult name(EACH(PARAMETER, __VA_ARGS__)) {                                           \
-        const argument arguments[] = {EACH(ARGUMENT, __VA_ARGS__)};                         \
-        call made = describe(CALL_##name, arguments, sizeof arguments / sizeof *arguments); \
-        DISPATCH(made, implementation.name(EACH(NAME, __VA_ARGS__)));                       \
+#define DEFINE_ENTRY_WITH_ARGUMENTS(which, name, ...)                                 \
+    CUresult name(EACH(PARAMETER, __VA_ARGS__)) {                                     \
+        const argument arguments[] = {EACH(ARGUMENT, __VA_ARGS__)};                   \
+        call made = describe(which, arguments, sizeof arguments / sizeof *arguments); \
+        DISPATCH(made, implementation.name(EACH(NAME, __VA_ARGS__)));                 \
     }
-SIM_CALLS_WITH_ARGUMENTS(DEFINE_ENTRY)
 
-#define DEFINE_ENTRY_WITHOUT_ARGUMENTS(name, ...)              \
-    CUresult name(void) {                                      \
-        call made = {.id = CALL_##name, .ordinal = NO_DEVICE}; \
-        DISPATCH(made, implementation.name());                 \
+#define DEFINE_ENTRY_WITHOUT_ARGUMENTS(which, name, ...)   \
+    CUresult name(void) {                                  \
+        call made = {.id = (which), .ordinal = NO_DEVICE}; \
+        DISPATCH(made, implementation.name());             \
     }
-SIM_CALLS_WITHOUT_ARGUMENTS(DEFINE_ENTRY_WITHOUT_ARGUMENTS)
+
+/* Only a plain `void` completes a call of PROBE_void, which moves its own choice into second place. */
+#define PROBE_void() ~, DEFINE_ENTRY_WITHOUT_ARGUMENTS
+#define SECOND(first, second, ...) second
+#define SECOND_AFTER_EXPANSION(...) SECOND(__VA_ARGS__)
+#define DEFINER(type, ...) SECOND_AFTER_EXPANSION(PROBE_##type(), DEFINE_ENTRY_WITH_ARGUMENTS, ~)
+#define DEFINE_ENTRY(name, version, ...) DEFINER(__VA_ARGS__, ~)(CALL_##name, name, __VA_ARGS__)
+SIM_CALLS(DEFINE_ENTRY)
 
 #define SYMBOL_TEXT(symbol) #symbol
 #define DESCRIBE_FORM(name, version, ...) {SYMBOL_TEXT(name), version, (void (*)(void))(name)},
