@@ -64,7 +64,7 @@ static void decode_move(parser *p, mnemonic *m, instruction *in) {
     ptx_expect(p, ',');
     uint8_t sources = ptx_parse_vector(p, in->source, in->type, false);
     in->result = in->values[0];
-    in->count = results > sources ? results : sources;
+    in->count = (uint8_t)(results * sources);
     if ((results > 1 && sources > 1) || in->type.bits % in->count)
         ptx_fail(p, "the vectors of '%.*s' do not fit its type", SPELLING(m->whole));
     in->op = results > 1 ? OP_UNPACK : OP_COMPUTE;

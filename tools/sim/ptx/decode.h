@@ -24,7 +24,7 @@ typedef void decoder(parser *p, mnemonic *m, instruction *in);
 typedef struct operation {
     const char *name, *modifiers; /* all of the modifiers must be present */
     const char *types;
-    int source_count;
+    size_t source_count;
     compute_fn *compute;
     uint16_t flags;
     uint8_t mode;
@@ -51,7 +51,7 @@ uint32_t ptx_parse_source(parser *p, value_type type);
 /* A source that may be negated with '!'. */
 uint32_t ptx_parse_predicate(parser *p);
 /* The result and the sources, of `source_type`. */
-void ptx_parse_operands(parser *p, instruction *in, int source_count);
+void ptx_parse_operands(parser *p, instruction *in, size_t source_count);
 /* One operand, or several in braces. Returns their number. */
 uint8_t ptx_parse_vector(parser *p, uint32_t slots[MAX_VECTOR], value_type type, bool are_results);
 /* Sets `base` and `offset`, and settles `space` by the variable, if one is named. */

@@ -76,7 +76,7 @@ void ptx_decode_atomic(parser *p, mnemonic *m, instruction *in) {
         ptx_expect(p, ',');
     }
     ptx_parse_address(p, in);
-    for (int i = 1; i < row->source_count; i++) {
+    for (size_t i = 1; i < row->source_count; i++) {
         ptx_expect(p, ',');
         in->values[i] = ptx_parse_source(p, in->type);
         in->source[i] = (uint32_t)i;

@@ -109,9 +109,9 @@ uint32_t ptx_parse_predicate(parser *p) {
     return negated ? emit_temporary(p, (instruction){.compute = ptx_not, .source = {slot}}) : slot;
 }
 
-void ptx_parse_operands(parser *p, instruction *in, int source_count) {
+void ptx_parse_operands(parser *p, instruction *in, size_t source_count) {
     in->result = ptx_parse_result(p);
-    for (int i = 0; i < source_count; i++) {
+    for (size_t i = 0; i < source_count; i++) {
         ptx_expect(p, ',');
         in->source[i] = ptx_parse_source(p, in->source_type);
     }
