@@ -39,6 +39,12 @@ void test_check_number(const char *text, long long number, const char *file, int
     test_fail_at(file, line, "%s is missing from \"%s\"", digits, text);
 }
 
+void test_check_device(const char *text, int index, const char *file, int line) {
+    char name[32];
+    snprintf(name, sizeof name, "device %d", index);
+    test_check_contains(text, name, file, line);
+}
+
 void test_check_driver_result(int result, const char *call, const char *file, int line) {
     if (result != 0)
         test_fail_at(file, line, "%s gave CUresult %d", call, result);

@@ -25,6 +25,12 @@
 /* The message has this number in decimal, with no digit next to it. */
 #define assert_message_number(number) test_check_number(gpx_last_error(), (number), __FILE__, __LINE__)
 
+#define assert_names_device(text, index) test_check_device((text), (index), __FILE__, __LINE__)
+
+/* Also checks that the call clears `handle`, its output. */
+#define assert_gives_no_handle(call, expected, handle) \
+    ((handle) = (void *)&(handle), assert_status(call, expected), assert_null(handle))
+
 /* For plain driver calls. */
 #define assert_cu(call) test_check_driver_result((call), #call, __FILE__, __LINE__)
 
@@ -38,6 +44,7 @@ _Noreturn void test_fail_at(const char *file, int line, const char *format, ...)
 void test_check_status(gpx_status actual, gpx_status expected, const char *call, const char *file, int line);
 void test_check_contains(const char *text, const char *part, const char *file, int line);
 void test_check_number(const char *text, long long number, const char *file, int line);
+void test_check_device(const char *text, int index, const char *file, int line);
 void test_check_driver_result(int result, const char *call, const char *file, int line);
 void test_check_bytes(const void *actual, const void *expected, size_t size, const char *file, int line);
 

@@ -62,6 +62,11 @@ void test_forgive_misuses(void) {
         forgiven_misuses = at_case_start.misuses = test_sim()->misuses();
 }
 
+void test_forgive_abandoned(void) {
+    for (gpx_sim_resource kind = 0; test_sim() && kind < GPX_SIM_RESOURCE_KINDS; kind++)
+        at_case_start.unreleased[kind] = test_sim()->abandoned(kind, GPX_SIM_ALL);
+}
+
 int test_setup(void **state) {
     (void)state;
     if (test_is_simulated())
@@ -122,15 +127,22 @@ int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction set
     return failures == 0 && clean ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static struct CMUnitTest listed[1024];
+static size_t listed_count;
+
+void test_list_case(const struct CMUnitTest *entry) {
+    if (listed_count == sizeof listed / sizeof *listed)
+        test_fail("a program has over %zu cases", listed_count);
+    listed[listed_count++] = *entry;
+}
+
+int test_run_all(void) {
+    return test_run(listed, listed_count, NULL, NULL);
+}
+
 int test_run_areas(const test_area *const *areas, size_t count) {
-    enum { MAX_CASES = 1024 };
-    static struct CMUnitTest cases[MAX_CASES];
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (areas[i]->count > MAX_CASES - total)
-            test_fail("a program has over %d cases", MAX_CASES);
-        memcpy(&cases[total], areas[i]->cases, areas[i]->count * sizeof *cases);
-        total += areas[i]->count;
-    }
-    return test_run(cases, total, NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < areas[i]->count; j++)
+            test_list_case(&areas[i]->cases[j]);
+    return test_run_all();
 }

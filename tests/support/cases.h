@@ -15,6 +15,21 @@
 
 int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction setup, CMFixtureFunction teardown);
 
+/* Defines a TEST_CASE and lists it for test_run_all, in any file of the program: `TEST(name) { ... }`. */
+#define TEST(name)                                                                          \
+    static void name(void);                                                                 \
+    static void run_##name(void **state) {                                                  \
+        (void)state;                                                                        \
+        name();                                                                             \
+    }                                                                                       \
+    __attribute__((constructor)) static void list_##name(void) {                            \
+        test_list_case(&(struct CMUnitTest){#name, run_##name, test_setup, test_teardown}); \
+    }                                                                                       \
+    static void name(void)
+
+void test_list_case(const struct CMUnitTest *entry);
+int test_run_all(void);
+
 /* For a program whose cases are spread over files, so that they share one start of the driver. */
 typedef struct test_area {
     const struct CMUnitTest *cases;
@@ -36,5 +51,8 @@ _Noreturn void test_skip(const char *needs);
 
 /* Keeps the simulator's reports so far from failing the case: for one that provokes a kernel fault. */
 void test_forgive_misuses(void);
+
+/* Keeps what has died with its context so far from counting as leaked: for a child process that resets a device. */
+void test_forgive_abandoned(void);
 
 #endif

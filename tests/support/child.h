@@ -1,6 +1,6 @@
 /* Cases that need a process of their own: the program runs itself again, for one case.
  *
- *     static void a_busy_device_is_skipped(void **state) {
+ *     TEST(a_busy_device_is_skipped) {
  *         test_need_simulator();
  *         TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "3", "--busy", "1"));
  *         ...                                    only the child gets here

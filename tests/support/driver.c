@@ -38,6 +38,13 @@ void test_need_devices(int count) {
         test_skip("more devices");
 }
 
+void test_need_cuda(int version) {
+    int present;
+    assert_cu(test_cu()->cuDriverGetVersion(&present));
+    if (present < version)
+        test_skip("a newer driver");
+}
+
 int test_device_count(void) {
     int count;
     assert_ok(gpx_device_count(&count));
@@ -57,6 +64,18 @@ void test_release_devices(void) {
         gpx_device_release(shared_devices[i]);
         shared_devices[i] = NULL;
     }
+}
+
+gpx_device_info test_info(const gpx_device *device) {
+    gpx_device_info info = {.struct_size = sizeof info};
+    assert_ok(gpx_device_get_info(device, &info));
+    return info;
+}
+
+gpx_device_info test_query(int index) {
+    gpx_device_info info = {.struct_size = sizeof info};
+    assert_ok(gpx_device_query(index, &info));
+    return info;
 }
 
 gpx_device_stats test_stats(const gpx_device *device) {

@@ -5,6 +5,7 @@
 #include "driver/calls.h"
 #include "driver/types.h"
 #include "sim/control.h"
+#include "support/driver_calls.h"
 
 #include <gpx/device.h>
 
@@ -17,6 +18,7 @@ const gpx_sim *test_need_simulator(void);
 const gpx_sim *test_need_counters(void); /* the simulator or --real */
 void test_need_hardware(void);           /* the bare driver or --real */
 void test_need_devices(int count);
+void test_need_cuda(int version); /* 12040 is 12.4 */
 
 int test_device_count(void);
 
@@ -25,37 +27,14 @@ int test_device_count(void);
 gpx_device *test_device(int index);
 void test_release_devices(void);
 
+gpx_device_info test_info(const gpx_device *device);
 gpx_device_stats test_stats(const gpx_device *device);
 
-/* What tests call besides the library's own list. */
-// clang-format off
-#define TEST_DRIVER_CALLS(X) \
-    X(cuCtxCreate, 3020, CUcontext *, unsigned, CUdevice) \
-    X(cuCtxDestroy, 4000, CUcontext) \
-    X(cuCtxSynchronize, 2000, void) \
-    X(cuDevicePrimaryCtxGetState, 7000, CUdevice, unsigned *, int *) \
-    X(cuDevicePrimaryCtxReset, 11000, CUdevice) \
-    X(cuDevicePrimaryCtxSetFlags, 11000, CUdevice, unsigned) \
-    X(cuMemAllocManaged, 6000, CUdeviceptr *, size_t, unsigned) \
-    X(cuMemHostAlloc, 2020, void **, size_t, unsigned) \
-    X(cuMemFreeHost, 2000, void *) \
-    X(cuMemcpyHtoD, 3020, CUdeviceptr, const void *, size_t) \
-    X(cuMemcpyDtoH, 3020, void *, CUdeviceptr, size_t) \
-    X(cuStreamGetFlags, 5050, CUstream, unsigned *) \
-    X(cuStreamGetPriority, 5050, CUstream, int *) \
-    X(cuStreamBeginCapture, 10010, CUstream, CUstreamCaptureMode) \
-    X(cuStreamEndCapture, 10000, CUstream, struct CUgraph_st **) \
-    X(cuGraphInstantiateWithFlags, 11040, struct CUgraphExec_st **, struct CUgraph_st *, unsigned long long) \
-    X(cuGraphLaunch, 10000, struct CUgraphExec_st *, CUstream) \
-    X(cuGraphExecDestroy, 10000, struct CUgraphExec_st *) \
-    X(cuGraphDestroy, 10000, struct CUgraph_st *)
-// clang-format on
-
-struct CUgraph_st;
-struct CUgraphExec_st;
+/* Describes a device without opening it. */
+gpx_device_info test_query(int index);
 
 typedef struct test_driver_calls {
-#define TEST_DECLARE_CALL(name, version, ...) CUresult (*name)(__VA_ARGS__);
+#define TEST_DECLARE_CALL(name, version, ...) CUresult (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
     GPX_DRIVER_CALLS(TEST_DECLARE_CALL)
     TEST_DRIVER_CALLS(TEST_DECLARE_CALL)
 #undef TEST_DECLARE_CALL

@@ -3,6 +3,7 @@ test_system_deps = [cmocka_dep, threads_dep, dl_dep, m_dep]
 
 test_harness = static_library('test_harness',
   'asserts.c', 'cases.c', 'child.c', 'driver.c', 'files.c', 'gate.c', 'random.c', 'threads.c', 'work.c',
+  'entry_points.c', 'world.c',
   include_directories: test_inc,
   dependencies: test_system_deps,
 )

@@ -1,7 +1,6 @@
 /* The harness that every test program uses.
  *
- *     static void a_stream_starts_idle(void **state) {
- *         (void)state;
+ *     TEST(a_stream_starts_idle) {
  *         gpx_stream *stream;
  *         assert_ok(gpx_stream_acquire(test_device(0), 0, &stream));
  *         assert_ok(gpx_stream_query(stream));
@@ -9,8 +8,7 @@
  *     }
  *
  *     int main(void) {
- *         const struct CMUnitTest cases[] = {TEST_CASE(a_stream_starts_idle)};
- *         return TEST_RUN(cases);
+ *         return test_run_all();
  *     }
  *
  * The variable TEST_FILTER, a pattern with * and ?, picks cases by name. */
@@ -28,6 +26,10 @@
 #include "support/work.h"
 
 #include <gpx/gpx.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB ((size_t)1 << 10)

@@ -1,11 +1,29 @@
 #include "support/work.h"
 
-#include "support/asserts.h"
+#include "support/cases.h"
 #include "support/files.h"
 #include "support/random.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
+
+gpx_device *test_open(int index) {
+    gpx_device *device;
+    assert_ok(gpx_device_open(index, &device));
+    return device;
+}
+
+gpx_device *test_wrap(CUcontext context) {
+    gpx_device *device;
+    assert_ok(gpx_device_wrap(context, &device));
+    return device;
+}
+
+void test_partition(gpx_device *device, int count, gpx_device **parts) {
+    if (!test_cu()->cuGreenCtxStreamCreate)
+        test_skip("a driver with green contexts");
+    assert_ok(gpx_device_partition(device, count, parts));
+}
 
 gpx_stream *test_stream(gpx_device *device) {
     gpx_stream *stream;
