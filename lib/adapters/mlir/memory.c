@@ -1,0 +1,140 @@
+/* Device memory, copies and fills. Generated code may name memory of one device on a stream of another, so each
+ * operation goes to the device that has the memory, at its place in the stream. */
+#include "common/registry.h"
+#include "mlir/runtime.h"
+
+#include <stdlib.h>
+
+typedef struct allocation {
+    gpx_adapter_range range;
+    gpx_device *device;
+    bool managed;
+} allocation;
+
+static gpx_adapter_registry allocations = {PTHREAD_MUTEX_INITIALIZER, NULL};
+
+/* The GPU that holds the address, or NULL if it is not in memory of one GPU from mgpuMemAlloc. */
+static gpx_device *holder(const void *address) {
+    const allocation *memory = gpx_adapter_registry_find(&allocations, address);
+    return memory && !memory->managed ? memory->device : NULL;
+}
+
+/* Code from before LLVM 18 passes garbage for `host_shared`. A stray 1 is harmless but for speed, since managed memory
+ * works wherever device memory does. The variable rules that out. */
+static bool passes_host_shared(void) {
+    const char *version = getenv("GPX_MLIR_LLVM_VERSION");
+    if (!version || !*version)
+        return true;
+    char *end;
+    long major = strtol(version, &end, 10);
+    if (major < 1 || (*end && *end != '.'))
+        fail("GPX_MLIR_LLVM_VERSION is \"%s\", and should be a version of LLVM, such as 16", version);
+    return major >= 18;
+}
+
+static void *allocate_managed(gpx_device *device, size_t size) {
+    CUresult (*cuMemAllocManaged)(CUdeviceptr *, size_t, unsigned) = driver_call("cuMemAllocManaged");
+    CUdeviceptr address;
+    check(gpx_device_enter(device));
+    check_driver(cuMemAllocManaged(&address, size, CU_MEM_ATTACH_GLOBAL), "gpu.alloc host_shared");
+    check(gpx_device_leave(device));
+    return (void *)(uintptr_t)address;
+}
+
+void *mgpuMemAlloc(uint64_t size, CUstream native, uint8_t host_shared) {
+    if (size == 0)
+        return NULL;
+
+    stream_use use = begin_use(native);
+    gpx_device *device = gpx_stream_device(use.stream);
+    bool managed = host_shared == 1 && passes_host_shared();
+    void *pointer;
+    if (managed) {
+        pointer = allocate_managed(device, size);
+    } else {
+        check(gpx_alloc(use.stream, size, &pointer));
+        /* With no stream to order it, the memory must be ready for all of them. */
+        if (!native)
+            check(gpx_stream_sync(use.stream));
+    }
+    end_use(use);
+
+    allocation *memory = allocate(sizeof *memory);
+    *memory = (allocation){{pointer, size}, device, managed};
+    if (!gpx_adapter_registry_add(&allocations, &memory->range))
+        fail("the host has no memory to keep track of an allocation");
+    return pointer;
+}
+
+/* For memory whose users no stream orders. */
+static void wait_for_device(gpx_device *device) {
+    CUresult (*cuCtxSynchronize)(void) = driver_call("cuCtxSynchronize");
+    check(gpx_device_enter(device));
+    check_driver(cuCtxSynchronize(), "gpu.dealloc: waiting for the device");
+    check(gpx_device_leave(device));
+}
+
+static void free_managed(gpx_device *device, void *pointer) {
+    CUresult (*cuMemFree)(CUdeviceptr) = driver_call("cuMemFree_v2");
+    check(gpx_device_enter(device));
+    check_driver(cuMemFree((uintptr_t)pointer), "gpu.dealloc");
+    check(gpx_device_leave(device));
+}
+
+void mgpuMemFree(void *pointer, CUstream native) {
+    if (!pointer)
+        return;
+    allocation *memory = gpx_adapter_registry_take(&allocations, pointer);
+    if (!memory)
+        fail("gpu.dealloc: %p is not live memory from gpu.alloc", pointer);
+    if (!native)
+        wait_for_device(memory->device);
+
+    stream_use use = begin_use(native);
+    if (memory->managed) {
+        check(gpx_stream_sync(use.stream));
+        free_managed(memory->device, pointer);
+    } else {
+        gpx_stream *stream = begin_detour(use.stream, memory->device);
+        check(gpx_free(stream, pointer));
+        end_detour(use.stream, stream);
+    }
+    end_use(use);
+    free(memory);
+}
+
+/* The stream's own GPU, unless the memory is known to be elsewhere. */
+static gpx_device *device_for(gpx_stream *stream, gpx_device *to, gpx_device *from) {
+    gpx_device *own = gpx_stream_device(stream);
+    if (own == to || own == from || (!to && !from))
+        return own;
+    return to ? to : from;
+}
+
+void mgpuMemcpy(void *to, const void *from, size_t size, CUstream native) {
+    if (size == 0 || to == from)
+        return;
+    stream_use use = begin_use(native);
+    gpx_stream *stream = begin_detour(use.stream, device_for(use.stream, holder(to), holder(from)));
+    check(gpx_copy(stream, to, from, size));
+    end_detour(use.stream, stream);
+    end_use(use);
+}
+
+static void fill(void *to, const void *pattern, size_t pattern_size, size_t count, CUstream native) {
+    if (count == 0)
+        return;
+    stream_use use = begin_use(native);
+    gpx_stream *stream = begin_detour(use.stream, device_for(use.stream, holder(to), NULL));
+    check(gpx_fill(stream, to, pattern, pattern_size, count));
+    end_detour(use.stream, stream);
+    end_use(use);
+}
+
+void mgpuMemset16(void *to, uint16_t value, size_t count, CUstream native) {
+    fill(to, &value, sizeof value, count, native);
+}
+
+void mgpuMemset32(void *to, uint32_t value, size_t count, CUstream native) {
+    fill(to, &value, sizeof value, count, native);
+}
