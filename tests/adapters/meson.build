@@ -1,0 +1,96 @@
+# Programs, by test name, for 1, 2 and 4 simulated devices, for the GPU, and for two views of it.
+adapter_tests = {}
+adapter_examples = {}
+
+# A sanitizer's runtime must come first in a process, so Python and mlir-runner cannot load such a build.
+loadable = get_option('b_sanitize') == 'none'
+
+if halide_compiler_dep.found()
+  executable('halide_exit', 'halide/exit.cpp', dependencies: blur_dep)
+  adapter_tests += {'halide': executable('halide_cases',
+    'halide/chunks.c', 'halide/images.c', 'halide/main.c', 'halide/pipelines.c', blur_job_source, picture_source,
+    dependencies: [test_support_dep, blur_dep],
+  )}
+  foreach name, program : halide_examples
+    adapter_examples += {'halide-example-' + name: program}
+  endforeach
+endif
+
+if gpx_mlir_dep.found()
+  mlir_test_deps = [test_support_dep, gpx_mlir_dep]
+  adapter_tests += {'mlir-corners': executable('mlir_corners', 'mlir/corners.c', dependencies: mlir_test_deps)}
+  runner_cases = shared_library('mlir_runner_cases', 'mlir/device_cases.c', dependencies: test_support_dep)
+
+  foreach version, tools : mlir_tools
+    compile = [compile_mlir, '--tools', tools, '@INPUT@', '-o', '@OUTPUT@']
+    name = 'mlir-' + version
+
+    operations = custom_target(input: 'mlir/operations.mlir', output: name + '-operations.o', command: compile)
+    adapter_tests += {name: executable(name, 'mlir/ahead_of_time.c', 'mlir/device_cases.c',
+      devices_objects[version], operations,
+      include_directories: mlir_example_inc,
+      dependencies: mlir_test_deps,
+    )}
+    adapter_examples += {name + '-example': mlir_examples[version]}
+
+    if version.version_compare('>=19')
+      adapter_tests += {name + '-recent': executable(name + '-recent', 'mlir/recent.c', operations,
+        custom_target(input: 'mlir/recent_operations.mlir', output: name + '-recent.o', command: compile),
+        custom_target(input: 'mlir/hopper.mlir', output: name + '-hopper.o', command: [compile, '--chip', 'sm_90']),
+        dependencies: mlir_test_deps,
+      )}
+    endif
+
+    if loadable
+      runner = tools / (version.version_compare('>=20') ? 'mlir-runner' : 'mlir-cpu-runner')
+      lowered = custom_target(input: [devices_mlir, 'mlir/runner.mlir'], output: name + '-runner.mlir',
+        command: compile,
+        build_by_default: true,
+      )
+      foreach count : ['1', '2', '4']
+        test('@0@-runner-on-@1@'.format(name, count), gpx_sim, suite: 'sim', args: [
+          '-n', count, runner, '--entry-point-result=void', '--shared-libs', gpx_mlir, '--shared-libs', runner_cases,
+          lowered,
+        ])
+      endforeach
+    endif
+  endforeach
+
+  if mlir_tools.keys().length() > 0
+    large = executable('mlir_large', 'mlir/large.c', devices_objects[mlir_tools.keys()[-1]],
+      include_directories: mlir_example_inc,
+      dependencies: mlir_test_deps,
+    )
+    test('mlir-10-gb', with_gpu, args: [gpx_sim, '--real', '-n', '2', large], suite: ['views', 'large'], timeout: 300)
+  endif
+endif
+
+foreach name, program : adapter_tests + adapter_examples
+  foreach count : ['1', '2', '4']
+    test('@0@-on-@1@'.format(name, count), gpx_sim, args: ['-n', count, program], suite: 'sim', timeout: 120)
+  endforeach
+endforeach
+foreach name, program : adapter_tests
+  test(name, with_gpu, args: [program], suite: 'gpu', timeout: 120)
+  test(name, with_gpu, args: [gpx_sim, '--real', '-n', '2', program], suite: 'views', timeout: 120)
+endforeach
+
+if loadable
+  numpy_args = ['-B', numpy_example, gpx_shared, python_example_ptx]
+  foreach candidate : ['python3', '/usr/bin/python3']
+    python = find_program(candidate, required: false)
+    if python.found() and run_command(python, '-c', 'import numpy', check: false).returncode() == 0
+      test('numpy-example', gpx_sim, args: ['-n', '4', python.full_path(), numpy_args], suite: 'sim', timeout: 120)
+      break
+    endif
+  endforeach
+
+  # These take the python3 of the machine that runs them, which need not be the one that built them.
+  needing = files('with-module')
+  test('numpy-example', with_gpu, args: [needing, 'numpy', numpy_args], suite: 'gpu', timeout: 120)
+  if halide_compiler_dep.found()
+    test('torch-example', with_gpu, suite: 'gpu', timeout: 300,
+      args: [needing, 'torch', '-B', torch_example, gpx_shared, python_example_ptx, blur_image_library],
+    )
+  endif
+endif
