@@ -1,0 +1,68 @@
+#include "targets/cases.h"
+
+void open_setup(setup *run, size_t size) {
+    *run = (setup){0};
+    open_machine(&run->machine, NULL, 1);
+    run->size = size ? size : is_simulated(run) ? 64 * KIB : FULL_SIZE;
+    run->device = run->machine.devices[0];
+    run->group = open_group(&run->machine, 1);
+    run->module = module_beside_program("kernels.ptx");
+    run->scale = kernel_named(run->module, "scale");
+    run->burn = kernel_named(run->module, "burn");
+}
+
+void close_setup(setup *run) {
+    free_arrays(&run->pageable);
+    free_arrays(&run->pinned);
+    gpx_module_release(run->module);
+    gpx_group_release(run->group);
+    close_machine(&run->machine);
+}
+
+bool is_simulated(const setup *run) {
+    return run->machine.platform == ON_SIMULATOR;
+}
+
+arrays shared_pageable(setup *run, size_t bytes) {
+    if (run->pageable.items < bytes / sizeof(float))
+        grow_pageable_arrays(&run->pageable, bytes / sizeof(float));
+    return run->pageable;
+}
+
+arrays shared_pinned(setup *run) {
+    if (run->pinned.items == 0)
+        run->pinned = pinned_arrays(run->device, run->size / sizeof(float));
+    return run->pinned;
+}
+
+size_t huge_size(const setup *run) {
+    return 4 * run->size + run->size / 256 / sizeof(float) * sizeof(float) + sizeof(float);
+}
+
+map scale_job(const setup *run, arrays host, size_t bytes, const lane *plain) {
+    return (map){
+        .kernel = run->scale,
+        .items = bytes / sizeof(float),
+        .host = host,
+        .group = run->group,
+        .lanes = plain,
+        .lane_count = plain ? 1 : 0,
+    };
+}
+
+static bool is_judged(const setup *run) {
+    return run->machine.platform == ON_GPUS && run->size == FULL_SIZE;
+}
+
+target at_least(const setup *run, double value) {
+    return (target){AT_LEAST, value, !is_judged(run)};
+}
+
+target at_most(const setup *run, double value) {
+    return (target){AT_MOST, value, !is_judged(run)};
+}
+
+void run_race(const setup *run, contender *all, int count) {
+    race(all, count, run->rounds, NULL);
+    print_times(all, count);
+}
