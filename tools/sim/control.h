@@ -61,7 +61,7 @@ typedef struct gpx_sim {
     /* Counters. These also work under --real. */
 
     /* Calls so far, failed ones too; NULL sums all names. A call belongs to the device that its device, stream or
-     * handle argument names, or else to that of the current context. */
+     * handle argument names, or else to that of the current context. Under --real a function names no device. */
     uint64_t (*calls)(const char *call, int device);
     uint64_t (*live)(gpx_sim_resource kind, int device);
     uint64_t (*peak)(gpx_sim_resource kind, int device);

@@ -6,7 +6,7 @@ stand_in_dir = get_option('libdir') / 'gpx-sim'
 # Worker threads outlive any dlclose. A view and the driver beneath it export the same names, and each must
 # bind to its own.
 stand_in_options = {
-  'name_suffix': 'so.1',
+  'soversion': '1',
   'gnu_symbol_visibility': 'hidden',
   'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
   'install': true,
@@ -17,6 +17,7 @@ stand_in_dep = declare_dependency(
   dependencies: [threads_dep, dl_dep],
 )
 subdir('simulated')
+subdir('view')
 
 # The way from the installed launcher to the stand-ins, kept relative so that the prefix can move.
 from_parts = (get_option('prefix') / get_option('bindir')).split('/')
@@ -33,6 +34,6 @@ endforeach
 gpx_sim = executable('gpx-sim', 'launcher.c', 'common/settings.c',
   c_args: '-DINSTALLED_STAND_INS="@0@"'.format('/'.join(way_up + way_down)),
   dependencies: dl_dep,
-  link_depends: [simulated_driver],
+  link_depends: [simulated_driver, view_driver],
   install: true,
 )

@@ -40,10 +40,13 @@ typedef void (*host_function)(void *user);
 
 /* Constants of cuda.h that libgpx has no use for. */
 enum {
+    ERROR_FILE_NOT_FOUND = 301,
     ERROR_PEER_ACCESS_NOT_ENABLED = 705,
     MEMORY_TYPE_UNIFIED = 4,
     DEVICE_ATTRIBUTE_PCI_BUS = 33,
+    DEVICE_ATTRIBUTE_PCI_DEVICE = 34,
     DEVICE_ATTRIBUTE_PCI_DOMAIN = 50,
+    COMPUTE_MODE_EXCLUSIVE_PROCESS = 3,
     LOOKUP_PER_THREAD_STREAM = 2,
     LOOKUP_FOUND = 0,
     LOOKUP_NOT_FOUND = 1,
@@ -68,6 +71,7 @@ enum {
     X(cuCtxGetApiVersion, 3020, CUcontext, unsigned *) \
     X(cuCtxSynchronize_v2, 13000, CUcontext) \
     X(cuCtxDisablePeerAccess, 4000, CUcontext) \
+    X(cuModuleLoad, 2000, CUmodule *, const char *) \
     X(cuModuleLoadData, 2000, CUmodule *, const void *) \
     X(cuLaunchKernelEx, 11060, const launch_config *, CUfunction, void **, void **) \
     X(cuLaunchHostFunc, 10000, CUstream, host_function, void *) \

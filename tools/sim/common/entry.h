@@ -10,9 +10,19 @@
 typedef enum call_id { SIM_CALLS(SIM_CALL_ID) CALL_COUNT } call_id;
 
 #define SIM_CALL_POINTER(name, version, ...) CUresult (*(name))(__VA_ARGS__);
-typedef struct call_table {
-    SIM_CALLS(SIM_CALL_POINTER)
+typedef union call_table {
+    struct {
+        SIM_CALLS(SIM_CALL_POINTER)
+    };
+    void *by_id[CALL_COUNT];
 } call_table;
+
+#define TRY(expression)                \
+    do {                               \
+        CUresult tried = (expression); \
+        if (tried != CUDA_SUCCESS)     \
+            return tried;              \
+    } while (0)
 
 enum { NO_DEVICE = -1, MAX_CALL_NAME = 48 };
 

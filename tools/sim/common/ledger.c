@@ -93,3 +93,12 @@ void ledger_reset_peaks(void) {
             books->peak[kind] = books->live[kind];
     }
 }
+
+void *new_record(size_t size) {
+    void *record = calloc(1, size);
+    if (!record) {
+        fputs("gpx-sim: the host is out of memory\n", stderr);
+        abort();
+    }
+    return record;
+}

@@ -25,4 +25,7 @@ void ledger_reset_peaks(void);
 void select_calls(const char *name, bool selected[CALL_COUNT]);
 void check_device(int device);
 
+/* Zeroed memory for a stand-in's own records. Without it no result could be trusted, so this aborts. */
+__attribute__((returns_nonnull)) void *new_record(size_t size);
+
 #endif

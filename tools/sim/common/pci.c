@@ -4,11 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void pci_format(pci_address address, char *text, int size) {
-    snprintf(text, (size_t)size, "%04X:%02X:00.0", address.domain, address.bus);
+int pci_bus(int device) {
+    return 0x1a + 3 * device;
 }
 
-bool pci_matches(pci_address address, const char *text) {
+void pci_format(int device, char *text, int size) {
+    snprintf(text, (size_t)size, "0000:%02X:00.0", (unsigned)pci_bus(device));
+}
+
+bool pci_matches(int device, const char *text) {
     char *end;
     unsigned long domain = 0, bus = strtoul(text, &end, 16);
     if (*end == ':' && strchr(end + 1, ':')) {
@@ -17,5 +21,5 @@ bool pci_matches(pci_address address, const char *text) {
     }
     if (*end != ':' || strtoul(end + 1, &end, 16) != 0)
         return false;
-    return domain == address.domain && bus == address.bus && (!*end || strcmp(end, ".0") == 0);
+    return domain == 0 && bus == (unsigned long)pci_bus(device) && (!*end || strcmp(end, ".0") == 0);
 }

@@ -16,10 +16,6 @@ static CUuuid uuid_of(const card *gpu) {
     return uuid;
 }
 
-static pci_address pci_address_of(const card *gpu) {
-    return (pci_address){.bus = 0x1a + 3 * (unsigned)gpu->index};
-}
-
 static bool uuid_starts_with(const card *gpu, const char *prefix, size_t length) {
     CUuuid uuid = uuid_of(gpu);
     char text[40], *end = text;
@@ -112,13 +108,13 @@ CUresult sim_cuDeviceGetPCIBusId(char *text, int size, CUdevice device) {
     TRY(find_card(device, &gpu));
     if (size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
-    pci_format(pci_address_of(gpu), text, size);
+    pci_format(gpu->index, text, size);
     return CUDA_SUCCESS;
 }
 
 CUresult sim_cuDeviceGetByPCIBusId(CUdevice *device, const char *text) {
     for (int ordinal = 0; ordinal < machine.visible_count; ordinal++)
-        if (pci_matches(pci_address_of(machine.visible[ordinal]), text))
+        if (pci_matches(machine.visible[ordinal]->index, text))
             return sim_cuDeviceGet(device, ordinal);
     return CUDA_ERROR_INVALID_DEVICE;
 }
@@ -130,7 +126,7 @@ CUresult sim_cuDeviceTotalMem(size_t *bytes, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-enum { ATTRIBUTE_COUNT = 148, EXCLUSIVE_PROCESS_MODE = 3, NUMA_DRIVER_VERSION = 12020 };
+enum { ATTRIBUTE_COUNT = 148, NUMA_DRIVER_VERSION = 12020 };
 
 /* Those left out are 0: the device lacks the feature. */
 static const int FIXED_ATTRIBUTES[ATTRIBUTE_COUNT] = {
@@ -174,13 +170,13 @@ static int attribute_of(const card *gpu, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         return gpu->minor;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
-        return gpu->retain_result == CUDA_ERROR_DEVICE_UNAVAILABLE ? EXCLUSIVE_PROCESS_MODE : 0;
+        return gpu->retain_result == CUDA_ERROR_DEVICE_UNAVAILABLE ? COMPUTE_MODE_EXCLUSIVE_PROCESS : 0;
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
         return machine.pools_supported;
     case CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID:
         return gpu->index % 2;
     case DEVICE_ATTRIBUTE_PCI_BUS:
-        return (int)pci_address_of(gpu).bus;
+        return pci_bus(gpu->index);
     default:
         return FIXED_ATTRIBUTES[attribute];
     }

@@ -99,12 +99,3 @@ CUresult misuse(CUresult result, const char *format, ...) {
     report("%s: %s", call_name(current_call->id), cause);
     return result;
 }
-
-void *new_record(size_t size) {
-    void *record = calloc(1, size);
-    if (!record) {
-        fputs("gpx-sim: the host is out of memory\n", stderr);
-        abort();
-    }
-    return record;
-}

@@ -11,13 +11,6 @@
 #define SIM_DECLARE_IMPLEMENTATION(name, version, ...) CUresult sim_##name(__VA_ARGS__);
 SIM_CALLS(SIM_DECLARE_IMPLEMENTATION)
 
-#define TRY(expression)                \
-    do {                               \
-        CUresult tried = (expression); \
-        if (tried != CUDA_SUCCESS)     \
-            return tried;              \
-    } while (0)
-
 enum {
     MULTIPROCESSORS = 8,
     ALL_MULTIPROCESSORS = (1 << MULTIPROCESSORS) - 1,
@@ -84,8 +77,5 @@ CUresult find_card(CUdevice ordinal, card **found);
 /* Counts and prints a report, and returns `result`. misuse() begins it with the current call's name. */
 __attribute__((format(printf, 2, 3))) CUresult misuse(CUresult result, const char *format, ...);
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
-
-/* Zeroed memory for the simulator's own records. Without it no result could be trusted, so this aborts. */
-__attribute__((returns_nonnull)) void *new_record(size_t size);
 
 #endif

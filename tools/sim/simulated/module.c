@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 typedef struct module {
     object base;
@@ -129,6 +130,19 @@ CUresult sim_cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned co
 
 CUresult sim_cuModuleLoadData(CUmodule *handle, const void *image) {
     return sim_cuModuleLoadDataEx(handle, image, 0, NULL, NULL);
+}
+
+CUresult sim_cuModuleLoad(CUmodule *handle, const char *path) {
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 ? fopen(path, "re") : NULL;
+    if (!file)
+        return ERROR_FILE_NOT_FOUND;
+    size_t size = (size_t)status.st_size;
+    char *image = new_record(size + 1);
+    CUresult result = fread(image, 1, size, file) == size ? sim_cuModuleLoadData(handle, image) : ERROR_FILE_NOT_FOUND;
+    fclose(file);
+    free(image);
+    return result;
 }
 
 static CUresult find_module(CUmodule handle, module **found) {
