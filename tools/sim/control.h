@@ -3,7 +3,7 @@
  *     const gpx_sim *sim = gpx_sim_find();          NULL on the bare driver
  *     if (!sim || !sim->simulated)
  *         skip();
- *     sim->fail("cuMemAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY, GPX_SIM_ONCE);
+ *     sim->start_failing("cuMemAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY, GPX_SIM_ONCE);
  *
  * Every control may be used from any thread, and before cuInit. None counts as a driver call.
  * A `call` is a name as cuGetProcAddress takes it, and covers all its forms; an exported name such as
@@ -86,9 +86,8 @@ typedef struct gpx_sim {
      * A poll is numbered, and fails, only if its work is complete. A failed synchronise call still waits. A failed
      * pop, destroy, free, release, unload or unregister still takes effect, whatever context is current.
      * Any other failed call does nothing. */
-    void (*fail)(const char *call, uint64_t nth, int result, gpx_sim_repeat repeat);
-    /* How many calls the latest plan has failed, and the name of the first (NULL if none). Both outlast stop_failing.
-     */
+    void (*start_failing)(const char *call, uint64_t nth, int result, gpx_sim_repeat repeat);
+    /* How many calls the latest plan has failed, and the name of the first (NULL if none). Both outlast the plan. */
     uint64_t (*failures)(void);
     const char *(*first_failed_call)(void);
     void (*stop_failing)(void);

@@ -119,7 +119,7 @@ CUresult end_call(call *made) {
     return made->injected ? made->injected : made->result;
 }
 
-void gate_fail(const char *name, uint64_t nth, int result, gpx_sim_repeat repeat) {
+void gate_start_failing(const char *name, uint64_t nth, int result, gpx_sim_repeat repeat) {
     machine_lock();
     plan = (struct failure_plan){.nth = nth, .result = result, .repeat = repeat};
     select_calls(name, plan.calls);

@@ -4,7 +4,7 @@
 
 #include "control.h"
 
-void gate_fail(const char *name, uint64_t nth, int result, gpx_sim_repeat repeat);
+void gate_start_failing(const char *name, uint64_t nth, int result, gpx_sim_repeat repeat);
 uint64_t gate_failures(void);
 const char *gate_first_failed_call(void);
 void gate_stop_failing(void);
