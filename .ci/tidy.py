@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ONLY_GCC_KNOWS = ("-foffload", "-fopenmp")
+ONLY_GCC_KNOWS = "-foffload"
 INCLUDED = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
 
 
