@@ -23,6 +23,10 @@ static const char *const resource_names[GPX_SIM_RESOURCE_KINDS] = {
     [GPX_SIM_PINNED_BYTES] = "pinned bytes",
 };
 
+const char *test_resource_name(gpx_sim_resource kind) {
+    return resource_names[kind];
+}
+
 typedef struct ledger {
     uint64_t unreleased[GPX_SIM_RESOURCE_KINDS];
     uint64_t misuses;

@@ -2,6 +2,7 @@
 #ifndef TEST_CASES_H
 #define TEST_CASES_H
 
+#include "sim/control.h"
 #include "support/asserts.h"
 
 /* A case that, on the simulator, must neither misuse the driver nor leave anything alive in it. A program that keeps
@@ -16,15 +17,16 @@
 int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction setup, CMFixtureFunction teardown);
 
 /* Defines a TEST_CASE and lists it for test_run_all, in any file of the program: `TEST(name) { ... }`. */
-#define TEST(name)                                                                          \
-    static void name(void);                                                                 \
-    static void run_##name(void **state) {                                                  \
-        (void)state;                                                                        \
-        name();                                                                             \
-    }                                                                                       \
-    __attribute__((constructor)) static void list_##name(void) {                            \
-        test_list_case(&(struct CMUnitTest){#name, run_##name, test_setup, test_teardown}); \
-    }                                                                                       \
+#define TEST(name) TEST_WITH(name, test_teardown)
+#define TEST_WITH(name, teardown)                                                      \
+    static void name(void);                                                            \
+    static void run_##name(void **state) {                                             \
+        (void)state;                                                                   \
+        name();                                                                        \
+    }                                                                                  \
+    __attribute__((constructor)) static void list_##name(void) {                       \
+        test_list_case(&(struct CMUnitTest){#name, run_##name, test_setup, teardown}); \
+    }                                                                                  \
     static void name(void)
 
 void test_list_case(const struct CMUnitTest *entry);
@@ -45,6 +47,9 @@ int test_setup(void **state);
 
 /* Also undoes the simulator's failure plan, hold, pauses, retain results, peer mode and quiet. */
 int test_teardown(void **state);
+
+/* Such as "pinned bytes". */
+const char *test_resource_name(gpx_sim_resource kind);
 
 /* Ends the case as skipped, and says what it needs. Unlike skip(), it also works in a child process. */
 _Noreturn void test_skip(const char *needs);
