@@ -1,0 +1,26 @@
+wrapped_calls = [
+  'aligned_alloc', 'asprintf', 'calloc', 'fclose', 'fopen64', 'free', 'malloc', 'mmap64', 'munmap', 'pthread_atfork',
+  'pthread_create', 'pthread_join', 'realloc', 'strdup', 'strndup', 'tdelete', 'tsearch',
+]
+wrap_args = []
+foreach call : wrapped_calls
+  wrap_args += '-Wl,--wrap=' + call
+endforeach
+
+# The library is linked in statically, because --wrap does not reach into a shared one.
+watched_library_dep = declare_dependency(
+  sources: 'resources.c',
+  link_with: gpx_static,
+  link_args: wrap_args,
+  dependencies: test_harness_dep,
+)
+
+sweep = executable('sweep', 'sweep.c', 'scenarios.c', 'device_steps.c', 'job_steps.c', dependencies: watched_library_dep)
+test('faults-sweep', gpx_sim, args: ['-n', '3', sweep], suite: 'sim', timeout: 600, priority: 1)
+
+tests_on_every_driver += {
+  'faults-stress': executable('stress', 'stress.c', 'stress_actions.c', random_job_sources,
+    c_args: '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
+    dependencies: watched_library_dep,
+  ),
+}

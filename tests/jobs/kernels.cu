@@ -1,0 +1,164 @@
+// The kernels of the tests of jobs and of faults.
+#include "mix.h"
+
+#define KERNEL extern "C" __global__ void
+
+static __device__ uint64_t thread_index() {
+    return uint64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+KERNEL affine(uint32_t count, uint32_t add, const uint32_t *x, uint32_t *y) {
+    uint64_t i = thread_index();
+    if (i < count)
+        y[i] = 3 * x[i] + add;
+}
+
+// Shows an item that ran twice, which `affine` would not.
+KERNEL accumulate(uint32_t count, const uint32_t *x, uint32_t *y) {
+    uint64_t i = thread_index();
+    if (i < count)
+        y[i] += x[i];
+}
+
+KERNEL number32(int32_t count, int32_t first, uint64_t *out) {
+    uint64_t i = thread_index();
+    if (i < count)
+        out[i] = first + i;
+}
+
+KERNEL number64(uint64_t count, uint64_t first, uint64_t *out) {
+    uint64_t i = thread_index();
+    if (i < count)
+        out[i] = first + i;
+}
+
+KERNEL look_up(uint32_t count, const uint32_t *table, uint32_t entries, const uint32_t *x, uint32_t *y) {
+    uint64_t i = thread_index();
+    if (i < count)
+        y[i] = table[x[i] % entries];
+}
+
+// One thread for each word of a row.
+KERNEL affine_rows(uint32_t count, uint32_t width, const uint32_t *x, uint32_t *y) {
+    uint64_t i = thread_index();
+    if (i < uint64_t(count) * width)
+        y[i] = 3 * x[i];
+}
+
+// Reports the size of a block, by way of the last word of the shared memory that the launch should have.
+KERNEL report_block(uint32_t count, uint32_t shared_words, uint32_t *out) {
+    extern __shared__ uint32_t shared[];
+    if (threadIdx.x == 0)
+        shared[shared_words - 1] = blockDim.x;
+    __syncthreads();
+    uint64_t i = thread_index();
+    if (i < count)
+        out[i] = shared[shared_words - 1];
+}
+
+extern "C" __global__ void __launch_bounds__(64) report_small_block(uint32_t count, uint32_t *out) {
+    uint64_t i = thread_index();
+    if (i < count)
+        out[i] = blockDim.x;
+}
+
+// Depends on every word of an item's neighbourhood, and on their order.
+KERNEL stencil(uint32_t count, uint32_t width, uint32_t before, uint32_t after, const uint32_t *x, uint32_t *y) {
+    uint64_t i = thread_index();
+    if (i >= uint64_t(count) * width)
+        return;
+    uint32_t sum = 1;
+    for (int64_t k = -int64_t(before); k <= int64_t(after); k++)
+        sum = sum * 31 + x[int64_t(i) + k * width];
+    y[i] = sum;
+}
+
+// One thread adds in item order, so the bits depend only on where the chunks are cut.
+KERNEL sum_floats(uint32_t count, const float *x, float *sum) {
+    if (thread_index() != 0)
+        return;
+    float total = *sum;
+    for (uint32_t i = 0; i < count; i++)
+        total += x[i];
+    *sum = total;
+}
+
+KERNEL sum_words(uint32_t count, const uint32_t *x, unsigned long long *sum) {
+    uint64_t i = thread_index();
+    if (i < count)
+        atomicAdd(sum, (unsigned long long)x[i]);
+}
+
+// Reverses each row, and adds it up.
+template <typename Offset>
+static __device__ void reverse_row(uint32_t count, const Offset *offsets, const uint32_t *x, uint32_t *y,
+                                   uint32_t *sums) {
+    uint64_t row = thread_index();
+    if (row >= count)
+        return;
+    uint64_t start = offsets[row], end = offsets[row + 1];
+    uint32_t sum = 0;
+    for (uint64_t k = start; k < end; k++) {
+        sum += x[k];
+        y[start + (end - 1 - k)] = x[k];
+    }
+    sums[row] = sum;
+}
+
+KERNEL reverse_rows32(uint32_t count, const uint32_t *offsets, const uint32_t *x, uint32_t *y, uint32_t *sums) {
+    reverse_row(count, offsets, x, y, sums);
+}
+
+KERNEL reverse_rows64(uint32_t count, const uint64_t *offsets, const uint32_t *x, uint32_t *y, uint32_t *sums) {
+    reverse_row(count, offsets, x, y, sums);
+}
+
+// Leaves the length of an item that it drops as it found it.
+KERNEL keep_below(uint32_t count, uint32_t limit, const uint32_t *x, uint32_t *lengths, uint32_t *kept) {
+    uint64_t i = thread_index();
+    if (i < count && x[i] < limit) {
+        lengths[i] = 1;
+        kept[i] = x[i];
+    }
+}
+
+// Each item gives x % 4 words and as many bytes, and under lengths of their own, x itself if it is odd.
+KERNEL expand(uint32_t count, const uint32_t *x, uint32_t *lengths, uint32_t *words, uint8_t *bytes,
+              uint32_t *odd_lengths, uint32_t *odd) {
+    uint64_t i = thread_index();
+    if (i >= count)
+        return;
+    lengths[i] = x[i] % 4;
+    for (uint32_t k = 0; k < x[i] % 4; k++) {
+        words[i * 3 + k] = x[i] + k;
+        bytes[i * 5 + k] = uint8_t(x[i] - k);
+    }
+    odd_lengths[i] = x[i] % 2;
+    odd[i] = x[i];
+}
+
+// Differs between items that lie 2^31 or 2^32 apart.
+KERNEL stamp(uint64_t count, uint64_t first, uint8_t *bytes) {
+    uint64_t i = thread_index();
+    if (i < count)
+        bytes[i] = uint8_t(3 * bytes[i] + (first + i) % 251);
+}
+
+// Stores through `wild` at one item.
+KERNEL fault_at(uint32_t count, uint32_t first, uint32_t item, uint32_t *wild, uint32_t *out) {
+    uint64_t i = thread_index();
+    if (i < count)
+        *(first + i == item ? wild : out + i) = first + uint32_t(i);
+}
+
+KERNEL mix(uint64_t count, uint64_t first, mix_sizes sizes, const uint8_t *input0, const uint8_t *input1,
+           uint8_t *output, uint8_t *update, const uint8_t *table, const void *offsets, const uint8_t *ragged_input,
+           uint8_t *ragged_output, uint32_t *lengths, uint8_t *variable, uint32_t *sum) {
+    uint64_t i = thread_index();
+    if (i >= count)
+        return;
+    mix_data data = {{input0, input1}, output, update, table, offsets, ragged_input, ragged_output, lengths, variable};
+    uint32_t hash = mix_item(&sizes, &data, first, i);
+    if (sum)
+        atomicAdd(sum, hash);
+}

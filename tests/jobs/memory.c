@@ -1,0 +1,120 @@
+/* What jobs take from the devices, and when. */
+#include "jobs/fixture.h"
+
+static void assert_copies(gpx_group *group, size_t size) {
+    void *from = random_bytes(size), *to = zeros(size);
+    assert_ok(copy_by_job(group, to, from, size));
+    assert_same_bytes(to, from, size);
+    release_early(to);
+    release_early(from);
+}
+
+static uint64_t device_bytes(const gpx_sim *sim) {
+    return sim->live(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL);
+}
+
+JOB_TEST(jobs_stay_within_the_memory_limit) {
+    const uint64_t limits[] = {64 * KIB, MIB + 1000, 5 * MIB};
+    const gpx_sim *sim = test_sim();
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        gpx_group *group = open_group_with(1, (gpx_group_options){.device_memory_limit = limits[i]});
+        uint64_t before = sim ? device_bytes(sim) : 0;
+        if (sim)
+            sim->reset_peaks();
+        assert_copies(group, limits[i] / 16 * 4);
+        assert_copies(group, limits[i] * 4);
+        if (sim)
+            assert_in_range(sim->peak(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL) - before, 1, limits[i]);
+        release_early(group);
+    }
+}
+
+JOB_TEST(a_job_larger_than_the_devices_just_runs) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "4"));
+    assert_copies(open_group(2), 24 * MIB);
+}
+
+JOB_TEST(a_job_runs_in_the_memory_that_other_code_has_left) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "1024"));
+    gpx_group *group = open_group(2);
+    gpx_stream *stream = test_stream(device_at(1));
+    void *taken = test_device_memory(stream, 1022 * MIB);
+    assert_copies(group, 24 * MIB);
+    assert_ok(gpx_free(stream, taken));
+    gpx_stream_release(stream);
+}
+
+JOB_TEST(a_job_runs_on_a_device_without_memory_pools) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "3"));
+    test_sim()->set_pools_supported(false);
+    gpx_group *group = open_group(3);
+    for (uint64_t seed = 0; seed < 30; seed++)
+        assert_true(random_job_is_right(group, 0, kernel_named("mix"), seed));
+}
+
+/* These make a resource, or wait for every running kernel. */
+static uint64_t costly_calls(void) {
+    const char *const calls[] = {"cuMemAlloc",
+                                 "cuMemFree",
+                                 "cuMemAllocFromPoolAsync",
+                                 "cuMemHostAlloc",
+                                 "cuMemFreeHost",
+                                 "cuMemHostRegister",
+                                 "cuMemHostUnregister",
+                                 "cuModuleLoadDataEx",
+                                 "cuModuleUnload",
+                                 "cuStreamCreateWithPriority",
+                                 "cuGreenCtxStreamCreate",
+                                 "cuCtxSynchronize"};
+    uint64_t total = 0;
+    for (size_t i = 0; test_sim() && i < COUNT_OF(calls); i++)
+        total += test_sim()->calls(calls[i], GPX_SIM_ALL);
+    return total;
+}
+
+static void assert_repeats_for_free(gpx_job job) {
+    gpx_group *group = open_group(3);
+    assert_ok(gpx_scatter_gather(group, &job));
+    gpx_device_stats before = group_stats(group);
+    uint64_t calls = costly_calls();
+    for (int round = 0; round < 4; round++)
+        assert_ok(gpx_scatter_gather(group, &job));
+    gpx_device_stats cost = group_stats_since(group, before);
+    assert_int_equal(cost.items, 4 * job.items);
+    assert_int_equal(cost.allocations, 0);
+    assert_int_equal(cost.module_loads, 0);
+    assert_int_equal(cost.streams_created, 0);
+    assert_int_equal(cost.staging_bytes, 0);
+    assert_int_equal(costly_calls() - calls, 0);
+}
+
+JOB_TEST(a_repeated_job_allocates_and_loads_nothing) {
+    enum { FEW = 1000, MANY = 4 << 20 };
+    uint32_t entries = 100, limit = 1u << 31, *x = random_words(MANY), *y = zeros(MANY * sizeof *y);
+    uint64_t result;
+    gpx_arg look_up[] = {GPX_COUNT, GPX_WHOLE(x, entries), GPX_VALUE(entries), GPX_IN(x), GPX_OUT(y)};
+    gpx_arg sum[] = {GPX_COUNT, GPX_IN(x), GPX_SUM(&result, 1)};
+    gpx_arg keep[] = {GPX_COUNT, GPX_VALUE(limit), GPX_IN(x), GPX_LENGTHS, GPX_VARIABLE(y, FEW, &result)};
+    gpx_arg copy[] = {GPX_IN_HALO(x, 3, GPX_EDGE_WRAP), GPX_OUT(y)};
+    assert_repeats_for_free((gpx_job){GPX_JOB(FEW, look_up), .kernel = kernel_named("look_up")});
+    assert_repeats_for_free((gpx_job){GPX_JOB(FEW, sum), .kernel = kernel_named("sum_words"), .chunk_items = 50});
+    assert_repeats_for_free((gpx_job){GPX_JOB(FEW, keep), .kernel = kernel_named("keep_below"), .chunk_items = 200});
+    assert_repeats_for_free((gpx_job){GPX_JOB(MANY, copy), .body = copy_on_device, .user = &(copy_plan){4}});
+}
+
+JOB_TEST(trimming_gives_back_what_jobs_took) {
+    gpx_group *group = open_group(2);
+    assert_ok(gpx_group_trim(group));
+    const gpx_sim *sim = test_sim();
+    uint64_t before = sim ? device_bytes(sim) : 0;
+    assert_copies(group, 8 * MIB);
+    assert_int_not_equal(group_stats(group).staging_bytes, 0);
+    assert_ok(gpx_group_trim(group));
+    assert_int_equal(group_stats(group).staging_bytes, 0);
+    if (sim)
+        assert_int_equal(device_bytes(sim), before);
+    assert_copies(group, 8 * MIB);
+}

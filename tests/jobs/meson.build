@@ -1,0 +1,33 @@
+configure_file(input: 'kernels.ptx', output: '@PLAINNAME@', copy: true)
+configure_file(input: 'check_trace.py', output: '@PLAINNAME@', copy: true)
+
+random_job_sources = files('random_job.c', 'reference.c')
+job_fixture = static_library('job_fixture', 'fixture.c', 'main.c', random_job_sources, dependencies: test_support_dep)
+
+jobs = executable('jobs',
+  'arguments.c', 'arrays.c', 'async.c', 'callbacks.c', 'chunks.c', 'failures.c', 'halos.c', 'memory.c', 'properties.c',
+  'ragged.c', 'reductions.c', 'refusals.c', 'staging.c', 'threads.c', 'trace.c', 'variable.c',
+  link_with: job_fixture,
+  dependencies: test_support_dep,
+)
+tests_on_every_driver += {'jobs': jobs}
+large_tests_on_every_driver += {
+  'jobs-large': executable('large', 'large.c', link_with: job_fixture, dependencies: test_support_dep),
+}
+
+test('jobs-on-9-devices', gpx_sim, args: ['-n', '9', jobs], env: {'TEST_FILTER': '*_number_of_devices'},
+  suite: 'sim', timeout: 300,
+)
+test('jobs-on-partitions', gpx_sim, args: ['-n', '1', jobs], env: {'TEST_FILTER': 'random_jobs_match_the_*'},
+  suite: 'sim', timeout: 300,
+)
+
+test('job-macros', executable('macros', 'misused_macros.c', include_directories: public_inc), suite: 'host')
+foreach name, misuse : {'void-input': '-DINPUT=untyped', 'pointer-as-list': '-DLIST=pointer'}
+  test('job-macros-refuse-' + name, find_program('env'),
+    args: [cc.cmd_array(), '-fsyntax-only', '-I', meson.project_source_root() / 'include', misuse,
+           files('misused_macros.c')],
+    should_fail: true,
+    suite: 'host',
+  )
+endforeach
