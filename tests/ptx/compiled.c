@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void run(void **state, const char *name, trial t) {
@@ -185,6 +186,21 @@ static void a_failed_assertion_is_quoted(void **state) {
     assert_mentions(t.report, "kernels.cu:");
 }
 
+static void printf_writes_to_standard_output(void **state) {
+    char text[256] = "";
+    FILE *capture = fmemopen(text, sizeof text, "w"), *before = stdout;
+    int value = 6, negative = -1;
+    trial twice = {MEMORY(value), .block = {2}}, unsupported = {MEMORY(negative)};
+    stdout = capture;
+    ptx_outcome first = run_kernel(*state, "speak", &twice), second = run_kernel(*state, "speak", &unsupported);
+    stdout = before;
+    fclose(capture);
+    assert_int_equal(first, PTX_FINISHED);
+    assert_mentions(text, "0: +006% 0.75 z 10000000000   end\n1: +006%");
+    assert_int_equal(second, PTX_TRAPPED);
+    assert_mentions(unsupported.report, "'%n'");
+}
+
 static int load(void **state) {
     char *text = read_compiled_kernels();
     *state = parse_or_fail(text);
@@ -209,6 +225,7 @@ int main(void) {
         cmocka_unit_test(a_block_spins_on_the_clock_together),
         cmocka_unit_test(variables_start_initialised),
         cmocka_unit_test(a_failed_assertion_is_quoted),
+        cmocka_unit_test(printf_writes_to_standard_output),
     };
     return cmocka_run_group_tests(tests, load, unload);
 }

@@ -8,7 +8,7 @@ static void a_report_names_the_place(void **state) {
     const char *body = "mov.u32 %r1, %ctaid.x; mov.u32 %r2, %tid.x; mad.lo.u32 %r0, %r1, 4, %r2;\n"
                        "mad.wide.u32 %d0, %r0, 4, %data; st.global.u32 [%d0], %r0;";
     assert_int_equal(run_body("", body, &t), PTX_ILLEGAL_ADDRESS);
-    assert_string_equal(t.report, "kernel k, PTX line 11, block (1,0,0), thread (3,0,0): "
+    assert_string_equal(t.report, "PTX line 11, block (1,0,0), thread (3,0,0): "
                                   "4-byte write at global address 0x100000001c: not the test's memory");
     assert_int_equal(words[6], 6);
     assert_int_equal(words[7], 0);

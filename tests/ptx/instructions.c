@@ -130,6 +130,8 @@ static void reals(void **state) {
         {"setp.geu.f32 %p0, 0f7fc00000, 1.0", 1},
         {"set.eq.f32.f64 %r0, 0.0, -0.0", single(1)},
         {"mov.b32 %r1, 0x40003e00; fma.rn.f16x2 %r0, %r1, %r1, %r1", 0x46004380},
+        {"mov.b32 %r1, 0x40003fc0; fma.rn.bf16x2 %r0, %r1, %r1, %r1", 0x40c04070},
+        {"mov.b16 %h1, 0x3f81; mul.bf16 %h0, %h1, %h1", 0x3f82},
     };
     check(examples, LENGTH(examples));
 }

@@ -1,6 +1,7 @@
 #include "formulas.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 static __device__ unsigned thread_index() {
     return blockIdx.x * blockDim.x + threadIdx.x;
@@ -121,4 +122,10 @@ extern "C" __global__ void variables(int *out) {
 
 extern "C" __global__ void insist(const int *value) {
     assert(*value != 7);
+}
+
+extern "C" __global__ void speak(int *value) {
+    printf("%u: %+04d%% %.2f %c %llx %5s\n", threadIdx.x, *value, *value / 8.0, 'z', 1ULL << 40, "end");
+    if (*value < 0)
+        printf("%n", value);
 }

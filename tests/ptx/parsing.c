@@ -53,7 +53,7 @@ static void a_refusal_gives_the_line_and_the_name(void **state) {
         {KERNEL(".local .u64 big[65537];"), "'big'"},
         {KERNEL("call %r0;"), "indirect calls"},
         {KERNEL("") KERNEL(""), "'k' is already declared"},
-        {".extern .func vprintf();" KERNEL("call vprintf;"), "'vprintf'"},
+        {".extern .func malloc();" KERNEL("call malloc;"), "'malloc'"},
         {".func f() { call f; }" KERNEL("call f;"), "recursive call of 'f'"},
         {".func f(.param .u32 a) {}" KERNEL("call f;"), "parameters of 'f'"},
         {".extern .global .u32 elsewhere;", "'elsewhere'"},

@@ -185,7 +185,7 @@ ptx_outcome ptx_run(const ptx_kernel *kernel, const ptx_launch *launch, char *re
         prepare_threads(&m, slots, local, local_stride);
         run_blocks(&m, slots);
     } else {
-        snprintf(report, report_size, "kernel %s: the host has no memory for a block", entry->name);
+        snprintf(report, report_size, "the host has no memory for a block");
         m.outcome = PTX_OUT_OF_MEMORY;
     }
     ptx_arena_free(&arena);

@@ -2,7 +2,7 @@
 #include "decode.h"
 #include "real.h"
 
-#define NUMBER_TYPES "u8 s8 " INTEGER_TYPES " " FLOAT_TYPES " bf16"
+#define NUMBER_TYPES "u8 s8 " INTEGER_TYPES " " FLOAT_TYPES
 
 static uint64_t largest(value_type type) {
     return low_bits(UINT64_MAX, type.bits - (type.kind == KIND_SIGNED ? 1U : 0U));

@@ -18,9 +18,9 @@ static uint64_t compute_pair(const instruction *in, uint64_t *slots) {
 /* Leaves a pair of halves looking like one. */
 static bool take_pair(mnemonic *m) {
     token *last = m->modifier_count ? &m->modifiers[m->modifier_count - 1] : NULL;
-    if (!last || ptx_word_index(*last, "f16x2") < 0)
+    if (!last || ptx_word_index(*last, "f16x2 bf16x2") < 0)
         return false;
-    last->length = strlen("f16");
+    last->length -= strlen("x2");
     return true;
 }
 

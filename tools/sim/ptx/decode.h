@@ -7,7 +7,7 @@
 
 #define BIT_TYPES "b16 b32 b64"
 #define INTEGER_TYPES "u16 u32 u64 s16 s32 s64"
-#define FLOAT_TYPES "f16 f32 f64"
+#define FLOAT_TYPES "f16 bf16 f32 f64"
 #define ROUNDINGS "rn rz rm rp"
 
 enum { MAX_MODIFIERS = 12 };

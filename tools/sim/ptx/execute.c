@@ -90,22 +90,6 @@ static const instruction *leave(thread *t) {
     return in + 1;
 }
 
-static uint64_t argument(const thread *t, const instruction *in, size_t index) {
-    extent place = in->call->arguments.items[index];
-    uint64_t value = 0;
-    memcpy(&value, t->local + t->slots[SLOT_LOCAL_BASE] + place.offset,
-           place.size < sizeof value ? place.size : sizeof value);
-    return value;
-}
-
-__attribute__((noinline)) static thread_state fail_assertion(machine *m, const thread *t, const instruction *in) {
-    char condition[256], file[256];
-    ptx_read_string(m, argument(t, in, 0), condition, sizeof condition);
-    ptx_read_string(m, argument(t, in, 1), file, sizeof file);
-    ptx_fault(m, t, in, PTX_ASSERTED, "assertion '%s' failed at %s:%u", condition, file, (unsigned)argument(t, in, 2));
-    return THREAD_FAULTED;
-}
-
 thread_state ptx_execute(machine *m, thread *t) {
     const instruction *next = t->next;
     uint64_t *slots = t->slots;
@@ -150,9 +134,10 @@ thread_state ptx_execute(machine *m, thread *t) {
             next = in + in->jump;
             break;
         case OP_CALL:
-            if (in->call->callee->is_assert)
-                return fail_assertion(m, t, in);
-            next = enter(t, in);
+            if (in->call->callee->builtin)
+                succeeded = in->call->callee->builtin(m, t, in);
+            else
+                next = enter(t, in);
             slots = t->slots;
             break;
         case OP_RETURN:

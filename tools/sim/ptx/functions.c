@@ -150,7 +150,7 @@ void ptx_parse_function(parser *p, bool is_kernel) {
     p->function = find_or_declare(p, name);
     *p->function = *header;
     if (ptx_accept(p, ';')) {
-        p->function->is_assert = strcmp(header->name, "__assertfail") == 0 && header->params.count == 5;
+        p->function->builtin = ptx_find_builtin(header);
     } else {
         parse_body(p);
         if (is_kernel)

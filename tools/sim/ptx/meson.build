@@ -7,7 +7,7 @@ ptx_lib = static_library('ptx',
   # What they compute
   'integer.c', 'bits.c', 'floating.c', 'real.c', 'compare.c', 'convert.c',
   # Running
-  'block.c', 'execute.c', 'memory.c', 'warp.c', 'report.c',
+  'block.c', 'execute.c', 'builtins.c', 'memory.c', 'warp.c', 'report.c',
   dependencies: m_dep,
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -92,6 +92,12 @@ typedef struct call_site call_site;
 
 typedef uint64_t compute_fn(const instruction *in, uint64_t *slots);
 
+/* builtins.c: the external functions that the driver supplies. One returns false after a fault. */
+struct machine;
+struct thread;
+typedef bool builtin_fn(struct machine *m, struct thread *t, const instruction *call);
+builtin_fn *ptx_find_builtin(const function *declared);
+
 struct instruction {
     compute_fn *compute; /* also how an atomic or a reduction combines two values */
     compute_fn *wrapped; /* what `compute` calls, where it only sets the rounding or splits a pair */
@@ -142,7 +148,8 @@ struct function {
     call_site *calls;
     size_t *shared_uses; /* indices of the module's shared variables */
     size_t shared_use_count;
-    bool is_kernel, is_assert;
+    builtin_fn *builtin; /* what runs in place of the code, or NULL */
+    bool is_kernel;
     /* These include the functions that it calls, once linked. */
     bool cooperative; /* its threads may wait for each other */
     size_t stack_slots, stack_bytes;
