@@ -42,7 +42,7 @@ void ledger_count_call(call_id id, int device) {
 }
 
 static void add_to(account *books, gpx_sim_resource kind, uint64_t amount) {
-    uint64_t live = books->live[kind] += amount;
+    uint64_t live = atomic_fetch_add(&books->live[kind], amount) + amount;
     uint64_t peak = books->peak[kind];
     while (peak < live && !atomic_compare_exchange_weak(&books->peak[kind], &peak, live))
         continue;

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 #define DEFAULT_MEMORY_BYTES (UINT64_C(8) << 30)
@@ -90,12 +89,11 @@ void report(const char *format, ...) {
         fprintf(stderr, "gpx-sim: %s\n", machine.last_report);
 }
 
-CUresult misuse(CUresult result, const char *format, ...) {
+void report_misuse(const char *format, ...) {
     char cause[REPORT_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     report("%s: %s", call_name(current_call->id), cause);
-    return result;
 }

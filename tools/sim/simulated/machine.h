@@ -74,8 +74,9 @@ void sleep_until(nanoseconds deadline);
 
 CUresult find_card(CUdevice ordinal, card **found);
 
-/* Counts and prints a report, and returns `result`. misuse() begins it with the current call's name. */
-__attribute__((format(printf, 2, 3))) CUresult misuse(CUresult result, const char *format, ...);
+/* These count and print a report. The last two begin it with the current call's name. */
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void report_misuse(const char *format, ...);
+#define misuse(result, ...) (report_misuse(__VA_ARGS__), (result))
 
 #endif

@@ -71,11 +71,11 @@ CUresult allocation_create(memory_kind kind, card *gpu, context *owner, void *da
 allocation *allocation_to_free(CUdeviceptr address, unsigned kinds) {
     allocation *memory = allocation_overlapping(address, 1);
     if (!memory || !memory->base.handle)
-        misuse(CUDA_ERROR_INVALID_VALUE, "%#llx was freed already, or never allocated", address);
+        report_misuse("%#llx was freed already, or never allocated", address);
     else if (memory->address != address)
-        misuse(CUDA_ERROR_INVALID_VALUE, "%#llx is not the start of its allocation", address);
+        report_misuse("%#llx is not the start of its allocation", address);
     else if (!(kinds >> memory->kind & 1))
-        misuse(CUDA_ERROR_INVALID_VALUE, "%#llx is a kind of memory that another call frees", address);
+        report_misuse("%#llx is a kind of memory that another call frees", address);
     else
         return memory;
     return NULL;

@@ -73,10 +73,10 @@ void *object_require(const void *handle, object_kind kind) {
     };
     void *found = object_find(handle, kind);
     if (!found && handle_card(handle) == NO_DEVICE)
-        misuse(CUDA_ERROR_INVALID_HANDLE, "%p is not a handle of any %s", handle, NAMES[kind]);
+        report_misuse("%p is not a handle of any %s", handle, NAMES[kind]);
     else if (!found)
-        misuse(CUDA_ERROR_INVALID_HANDLE, "stale %s of device %d: it was destroyed, or its context was", NAMES[kind],
-               machine.cards[handle_card(handle)].ordinal);
+        report_misuse("stale %s of device %d: it was destroyed, or its context was", NAMES[kind],
+                      machine.cards[handle_card(handle)].ordinal);
     return found;
 }
 
@@ -94,10 +94,8 @@ context *top_context(void) {
 
 CUresult active_context(context **found) {
     *found = top_context();
-    if (!*found) {
-        misuse(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
-        return CUDA_ERROR_INVALID_CONTEXT;
-    }
+    if (!*found)
+        return misuse(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
     return (*found)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 

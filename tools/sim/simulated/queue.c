@@ -118,6 +118,7 @@ static unsigned claimed_multiprocessors(const operation *work) {
 }
 
 static bool can_start(const operation *work) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misses that completed work leaves its list
     const card *gpu = work->queue->base.gpu;
     return work->run && !work->running && !gpu->paused && !(gpu->busy_multiprocessors & claimed_multiprocessors(work));
 }
