@@ -10,6 +10,8 @@ large_tests_on_every_driver = {}
 
 subdir('support')
 subdir('kernels')
+subdir('ptx')
+subdir('sim')
 
 foreach extra_suites : [[], ['large']]
   foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver

@@ -1,0 +1,6 @@
+#include "plain.h"
+
+int main(void) {
+    load_driver();
+    return test_run_all();
+}
