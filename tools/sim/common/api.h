@@ -56,6 +56,7 @@ enum {
 /* In the form of driver/calls.h. A call's later forms have their exported names. */
 // clang-format off
 #define SIM_EXTRA_CALLS(X) \
+    X(cuGetExportTable, 3000, const void **, const CUuuid *) \
     X(cuDeviceGetByPCIBusId, 4010, CUdevice *, const char *) \
     X(cuDeviceGetDefaultMemPool, 11020, CUmemoryPool *, CUdevice) \
     X(cuDevicePrimaryCtxReset, 11000, CUdevice) \

@@ -18,6 +18,7 @@ static const unsigned TRAITS[CALL_COUNT] = {
     [CALL_cuInit] = BEFORE_INIT,
     [CALL_cuDriverGetVersion] = BEFORE_INIT,
     [CALL_cuGetProcAddress] = BEFORE_INIT,
+    [CALL_cuGetExportTable] = BEFORE_INIT,
     [CALL_cuGetErrorName] = BEFORE_INIT | NAMES_ERRORS,
     [CALL_cuGetErrorString] = BEFORE_INIT | NAMES_ERRORS,
     [CALL_cuStreamQuery] = POLLS,

@@ -15,6 +15,13 @@ CUresult sim_cuProfilerStop(void) {
     return CUDA_SUCCESS;
 }
 
+/* NVRTC asks here for the driver's cache of compiled code. It can do without the cache, but not without the call. */
+CUresult sim_cuGetExportTable(const void **table, const CUuuid *id) {
+    (void)id;
+    *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult sim_cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
                               CUdriverProcAddressQueryResult *status) {
     if (!name || !function || version > machine.driver_version || flags > LOOKUP_PER_THREAD_STREAM)

@@ -36,7 +36,6 @@ static const call_id WITHHELD[] = {
 static const char *const HANDED_THROUGH[] = {
     "cuStreamBeginCapture", "cuStreamEndCapture", "cuStreamGetCaptureInfo", "cuGraphInstantiate", "cuGraphGetNodes",
     "cuGraphLaunch", "cuGraphExecDestroy", "cuGraphDestroy", "cuFunc", "cuOccupancy", "cuLink", "cuTensorMap",
-    "cuGetExportTable",
 };
 // clang-format on
 
@@ -44,12 +43,11 @@ static const char *const HANDED_THROUGH[] = {
 
 call_table real, implementation;
 settings views;
-static void *library;
 static CUresult load_result;
 
 static CUresult find_real_calls(void) {
     const char *path = getenv(VIEWED_DRIVER_VARIABLE);
-    library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
     if (!library) {
         fprintf(stderr, "gpx-sim: cannot load the real driver: %s\n",
                 path ? dlerror() : VIEWED_DRIVER_VARIABLE " is not set");
@@ -84,12 +82,6 @@ static void set_up(void) {
     TRANSLATED(TRANSLATE)
 }
 
-static CUresult load(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up);
-    return load_result;
-}
-
 static int device_of(const call *made) {
     if (made->ordinal != NO_DEVICE)
         return made->ordinal >= 0 && made->ordinal < views.device_count ? made->ordinal : NO_DEVICE;
@@ -99,7 +91,9 @@ static int device_of(const call *made) {
 }
 
 bool begin_call(call *made) {
-    made->result = load();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+    made->result = load_result;
     ledger_count_call(made->id, device_of(made));
     if (made->result == CUDA_SUCCESS)
         made->result = real.by_id[made->id] ? bind_top_context() : CUDA_ERROR_NOT_SUPPORTED;
@@ -133,14 +127,6 @@ CUresult view_cuGetProcAddress(const char *name, void **function, int version, c
     if (!*function && status)
         *status = LOOKUP_NOT_FOUND;
     return CUDA_SUCCESS;
-}
-
-/* NVRTC reaches the driver's cache of compiled code through this. */
-SIM_EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id);
-CUresult cuGetExportTable(const void **table, const CUuuid *id) {
-    TRY(load());
-    CUresult (*get)(const void **, const CUuuid *) = dlsym(library, "cuGetExportTable");
-    return get ? get(table, id) : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 SIM_EXPORT const gpx_sim gpx_sim_controls = {.simulated = false, LEDGER_CONTROLS};
