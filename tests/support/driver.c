@@ -2,6 +2,8 @@
 
 #include "support/cases.h"
 
+#include <gpx/kernel.h>
+
 #include <pthread.h>
 
 static gpx_device *shared_devices[GPX_SIM_MAX_DEVICES];
@@ -36,6 +38,13 @@ void test_need_hardware(void) {
 void test_need_devices(int count) {
     if (test_device_count() < count)
         test_skip("more devices");
+}
+
+void test_need_nvrtc(void) {
+    gpx_module *module;
+    if (gpx_module_from_source(";", NULL, &module) == GPX_ERROR_UNSUPPORTED)
+        test_skip("NVRTC");
+    gpx_module_release(module);
 }
 
 void test_need_cuda(int version) {

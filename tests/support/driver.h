@@ -18,6 +18,7 @@ const gpx_sim *test_need_simulator(void);
 const gpx_sim *test_need_counters(void); /* the simulator or --real */
 void test_need_hardware(void);           /* the bare driver or --real */
 void test_need_devices(int count);
+void test_need_nvrtc(void);
 void test_need_cuda(int version); /* 12040 is 12.4 */
 
 int test_device_count(void);

@@ -4,6 +4,9 @@
 
 #include <pthread.h>
 
+/* How long to wait for what must happen, before calling it a hang. */
+enum { TEST_PATIENCE_MS = 30 * 1000 };
+
 pthread_t test_start(void *(*body)(void *), void *argument);
 void test_join(pthread_t thread);
 

@@ -66,6 +66,14 @@ void *test_noise(uint64_t seed, size_t size) {
     return bytes;
 }
 
+void test_upload(gpx_stream *stream, void *to, const void *from, size_t size) {
+    test_push(gpx_device_context(gpx_stream_device(stream)));
+    CUresult result = test_cu()->cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, gpx_stream_native(stream));
+    test_pop();
+    assert_cu(result);
+    assert_ok(gpx_stream_sync(stream));
+}
+
 void test_download(gpx_stream *stream, void *to, const void *from, size_t size) {
     assert_ok(gpx_stream_sync(stream));
     test_push(gpx_device_context(gpx_stream_device(stream)));

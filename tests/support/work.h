@@ -22,7 +22,8 @@ void test_unmap_pages(void *pages, size_t size);
 /* Bytes that depend on the seed, for free(). */
 void *test_noise(uint64_t seed, size_t size) __attribute__((returns_nonnull));
 
-/* These wait for the stream and then use a plain driver call, so that they can judge gpx_copy. */
+/* These use a plain driver call and wait for the stream, so that they can judge gpx_copy. */
+void test_upload(gpx_stream *stream, void *to, const void *from, size_t size);
 void test_download(gpx_stream *stream, void *to, const void *from, size_t size);
 unsigned test_download_word(gpx_stream *stream, const void *from);
 void test_assert_device_bytes(gpx_stream *stream, const void *actual, const void *expected, size_t size);
