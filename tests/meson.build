@@ -12,6 +12,9 @@ subdir('support')
 subdir('kernels')
 subdir('ptx')
 subdir('sim')
+subdir('headers')
+subdir('core')
+subdir('process')
 
 foreach extra_suites : [[], ['large']]
   foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver

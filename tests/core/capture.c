@@ -1,0 +1,95 @@
+/* Streams that other code is capturing into a graph, which only the bare driver can do. */
+#include "support/support.h"
+
+enum { CAPTURE_MODE_GLOBAL = 0 };
+
+static void begin_capture(gpx_stream *stream) {
+    test_push(gpx_device_context(gpx_stream_device(stream)));
+    assert_cu(test_cu()->cuStreamBeginCapture(gpx_stream_native(stream), CAPTURE_MODE_GLOBAL));
+    test_pop();
+}
+
+static void end_capture_and_replay(gpx_stream *stream, int times) {
+    struct CUgraph_st *graph;
+    struct CUgraphExec_st *executable;
+    test_push(gpx_device_context(gpx_stream_device(stream)));
+    CUresult captured = test_cu()->cuStreamEndCapture(gpx_stream_native(stream), &graph);
+    if (captured == CUDA_SUCCESS) {
+        assert_cu(test_cu()->cuGraphInstantiateWithFlags(&executable, graph, 0));
+        while (times-- > 0)
+            assert_cu(test_cu()->cuGraphLaunch(executable, gpx_stream_native(stream)));
+        assert_ok(gpx_stream_sync(stream));
+        assert_cu(test_cu()->cuGraphExecDestroy(executable));
+        assert_cu(test_cu()->cuGraphDestroy(graph));
+    }
+    test_pop();
+    assert_cu(captured);
+}
+
+static void need_capture(void) {
+    if (!test_cu()->cuStreamBeginCapture)
+        test_skip("a driver that captures graphs");
+}
+
+TEST(what_is_only_queued_can_be_captured_and_a_copy_that_may_wait_is_refused) {
+    need_capture();
+    test_rig rig = test_rig_open(test_device(0));
+    unsigned *memory = test_device_memory(rig.stream, sizeof *memory), pageable = 0, count = 1;
+    unsigned *pinned = test_pinned_memory(rig.device, 2 * sizeof *pinned);
+    *pinned = 1;
+    begin_capture(rig.stream);
+    gpx_status upload = gpx_copy(rig.stream, memory, &pageable, sizeof pageable);
+    gpx_status on_host = gpx_copy(rig.stream, pinned + 1, pinned, sizeof *pinned);
+    gpx_status download = gpx_copy(rig.stream, &pageable, memory, sizeof pageable);
+    gpx_status queued[] = {gpx_copy(rig.stream, memory, pinned, sizeof *pinned), GPX_OK, GPX_OK};
+    queued[1] = test_launch(&rig, "affine", (void *[]){&count, &memory});
+    queued[2] = gpx_copy(rig.stream, pinned, memory, sizeof *pinned);
+    end_capture_and_replay(rig.stream, 3);
+
+    /* Judged only now, so that a failure leaves no capture behind for the other cases. */
+    assert_status(upload, GPX_ERROR_INVALID);
+    assert_status(on_host, GPX_ERROR_INVALID);
+    assert_fails(download, GPX_ERROR_INVALID, "captur");
+    for (size_t i = 0; i < COUNT_OF(queued); i++)
+        assert_ok(queued[i]);
+    assert_int_equal(*pinned, 15);
+    assert_ok(gpx_free(rig.stream, memory));
+    gpx_host_free(pinned);
+    test_rig_close(&rig);
+}
+
+typedef struct bystander {
+    test_rig rig;
+    void *memory, *pinned;
+    gpx_status status;
+} bystander;
+
+static void *allocate_and_load(void *argument) {
+    bystander *own = argument;
+    own->status = gpx_host_alloc(own->rig.device, MIB, &own->pinned);
+    if (own->status == GPX_OK)
+        own->status = gpx_stream_acquire(own->rig.device, 0, &own->rig.stream);
+    if (own->status == GPX_OK)
+        own->status = gpx_alloc(own->rig.stream, MIB, &own->memory);
+    if (own->status == GPX_OK)
+        own->status = gpx_module_load(own->rig.module, own->rig.device);
+    if (own->status != GPX_OK)
+        print_message("%s\n", gpx_last_error());
+    return NULL;
+}
+
+TEST(another_threads_capture_neither_forbids_nor_suffers_from_our_allocations) {
+    need_capture();
+    test_rig rig = test_rig_open(test_device(0));
+    bystander other = {.rig = {.device = rig.device, .module = test_module("kernels/basic.ptx")}};
+    begin_capture(rig.stream);
+    gpx_status launched = test_launch(&rig, "nothing", NULL);
+    test_join(test_start(allocate_and_load, &other));
+    end_capture_and_replay(rig.stream, 1);
+    assert_ok(launched);
+    assert_int_equal(other.status, GPX_OK);
+    assert_ok(gpx_free(other.rig.stream, other.memory));
+    gpx_host_free(other.pinned);
+    test_rig_close(&other.rig);
+    test_rig_close(&rig);
+}

@@ -1,0 +1,122 @@
+/* Slots that stay with a stream. */
+#include "support/support.h"
+
+static const char key, other_key;
+
+/* A slot's value, which notes how it was destroyed. */
+typedef struct witness {
+    int destructions;
+    CUcontext context;
+    gpx_stream *stream;
+    void *workspace;
+    gpx_status freed;
+} witness;
+
+static void note_destruction(void *value) {
+    witness *seen = value;
+    seen->destructions++;
+    seen->context = test_current_context();
+    if (seen->stream)
+        seen->freed = gpx_free(seen->stream, seen->workspace);
+}
+
+static void **slot_of(gpx_stream *stream, const void *which) {
+    void **slot;
+    assert_ok(gpx_stream_local(stream, which, note_destruction, &slot));
+    return slot;
+}
+
+/* With nothing idle in its pool, so that a released stream is the next one leased. */
+static gpx_device *trimmed_device(void) {
+    assert_ok(gpx_device_trim(test_device(0)));
+    return test_device(0);
+}
+
+TEST(each_key_and_each_stream_has_its_own_slot_which_never_moves) {
+    gpx_stream *stream = test_stream(trimmed_device()), *other = test_stream(test_device(0));
+    void **first = slot_of(stream, &key);
+    static const char keys[100];
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        void **slot;
+        assert_ok(gpx_stream_local(stream, &keys[i], NULL, &slot));
+        assert_null(*slot);
+        *slot = slot;
+    }
+    assert_ptr_equal(slot_of(stream, &key), first);
+    assert_ptr_not_equal(slot_of(other, &key), first);
+    assert_null(*first);
+    gpx_stream_release(other);
+    gpx_stream_release(stream);
+    trimmed_device();
+}
+
+TEST(a_slot_outlasts_leases_and_is_destroyed_once_with_its_stream) {
+    witness seen = {0};
+    gpx_device *device = trimmed_device();
+    gpx_stream *stream = test_stream(device);
+    *slot_of(stream, &key) = &seen;
+    slot_of(stream, &other_key); /* stays NULL, which the destructor must not get */
+    gpx_stream_release(stream);
+
+    stream = test_stream(device);
+    assert_ptr_equal(*slot_of(stream, &key), &seen);
+    assert_ok(gpx_device_trim(device));
+    gpx_stream_release(stream);
+    assert_int_equal(seen.destructions, 0);
+    assert_ok(gpx_device_trim(device));
+    assert_int_equal(seen.destructions, 1);
+    assert_ptr_equal(seen.context, gpx_device_context(device));
+}
+
+TEST(a_slot_of_a_wrapped_stream_is_destroyed_when_the_wrapping_ends) {
+    gpx_stream *stream;
+    assert_ok(gpx_stream_wrap(test_device(0), NULL, &stream));
+    witness seen = {.stream = stream, .workspace = test_device_memory(stream, KIB), .freed = GPX_NOT_READY};
+    *slot_of(stream, &key) = &seen;
+    gpx_stream_release(stream);
+    assert_int_equal(seen.destructions, 1);
+    assert_ptr_equal(seen.context, gpx_device_context(test_device(0)));
+    assert_ok(seen.freed);
+}
+
+static void leave_workspace(gpx_device *device, witness *seen) {
+    gpx_stream *stream = test_stream(device);
+    *seen = (witness){.stream = stream, .workspace = test_device_memory(stream, KIB), .freed = GPX_NOT_READY};
+    *slot_of(stream, &key) = seen;
+    assert_ok(gpx_stream_sync(stream));
+    gpx_stream_release(stream);
+}
+
+TEST(a_destructor_may_use_its_stream_in_a_trim_and_in_the_last_release) {
+    witness seen;
+    leave_workspace(trimmed_device(), &seen);
+    CUcontext context = gpx_device_context(trimmed_device());
+    assert_ok(seen.freed);
+
+    leave_workspace(test_device(0), &seen);
+    test_release_devices();
+    assert_int_equal(seen.destructions, 1);
+    assert_ptr_equal(seen.context, context);
+    assert_ok(seen.freed);
+}
+
+enum { THREADS = 8 };
+
+typedef struct finders {
+    gpx_stream *stream;
+    void **slots[THREADS];
+} finders;
+
+static void find_slot(int thread, void *shared) {
+    finders *all = shared;
+    slot_of(all->stream, &all->slots[thread]);
+    all->slots[thread] = slot_of(all->stream, &key);
+}
+
+TEST(threads_that_race_for_a_slot_get_the_same_one) {
+    finders all = {test_stream(trimmed_device())};
+    test_race(THREADS, find_slot, &all);
+    for (int i = 0; i < THREADS; i++)
+        assert_ptr_equal(all.slots[i], all.slots[0]);
+    gpx_stream_release(all.stream);
+}
