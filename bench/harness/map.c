@@ -176,27 +176,6 @@ contender map_kernel_alone(map *job) {
     return (contender){"kernel", job, prepare_kernel, run_kernel, check_kernel};
 }
 
-static void prepare_host_copies(void *state) {
-    const map *job = state;
-    poison(job->pinned.y, bytes_of(job));
-    poison_host_output(state);
-}
-
-static void run_host_copies(void *state) {
-    const map *job = state;
-    require(gpx_copy(job->lanes[0].leases[0], job->pinned.y, job->host.x, bytes_of(job)));
-    require(gpx_copy(job->lanes[0].leases[0], job->host.y, job->pinned.y, bytes_of(job)));
-}
-
-static bool check_host_copies(void *state) {
-    const map *job = state;
-    return is_input(job, job->host.y);
-}
-
-contender map_host_copies_alone(map *job) {
-    return (contender){"host copies", job, prepare_host_copies, run_host_copies, check_host_copies};
-}
-
 void calibrate_steps(map *job, double seconds) {
     contender kernel = map_kernel_alone(job);
     job->steps = 1;

@@ -28,8 +28,6 @@ contender map_with_plain_calls(map *job);
 contender map_link_alone(map *job);
 /* The kernel, on data that is already on the devices. */
 contender map_kernel_alone(map *job);
-/* The job's bytes into pinned memory and out again, by libgpx's copy threads. */
-contender map_host_copies_alone(map *job);
 
 /* For `burn`: sets the steps so that the kernel alone takes about that long. */
 void calibrate_steps(map *job, double seconds);

@@ -1,5 +1,7 @@
 #include "harness/threads.h"
 
+#include "harness/race.h"
+
 #include <err.h>
 #include <errno.h>
 #include <pthread.h>
@@ -20,6 +22,13 @@ typedef struct sharing {
     size_t total;
     int count;
 } sharing;
+
+typedef struct timing {
+    void (*work)(void *context, int index);
+    void *context;
+    pthread_barrier_t start;
+    double seconds[MAX_THREADS];
+} timing;
 
 int cpu_count(void) {
     cpu_set_t allowed;
@@ -49,6 +58,27 @@ void run_threads(int count, void (*work)(void *context, int index), void *contex
     work(context, 0);
     for (int i = 1; i < count; i++)
         pthread_join(workers[i].thread, NULL);
+}
+
+static void time_thread(void *context, int index) {
+    timing *timed = context;
+    pthread_barrier_wait(&timed->start);
+    double start = seconds_now();
+    timed->work(timed->context, index);
+    timed->seconds[index] = seconds_now() - start;
+}
+
+double time_threads(int count, void (*work)(void *context, int index), void *context) {
+    timing timed = {work, context};
+    errno = pthread_barrier_init(&timed.start, NULL, (unsigned)count);
+    if (errno != 0)
+        err(EXIT_FAILURE, "pthread_barrier_init");
+    run_threads(count, time_thread, &timed);
+    pthread_barrier_destroy(&timed.start);
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += timed.seconds[i];
+    return sum / count;
 }
 
 static void run_share(void *context, int index) {

@@ -15,6 +15,9 @@ size_t share_start(size_t total, int index, int count);
 /* Calls `work` once for each index below `count`, all at the same time, and waits. */
 void run_threads(int count, void (*work)(void *context, int index), void *context);
 
+/* As run_threads, but they start together. Gives their mean time, without that of starting them. */
+double time_threads(int count, void (*work)(void *context, int index), void *context);
+
 /* Shares out the range from 0 to `total` among the CPUs, giving none of them less than `least`. */
 void run_shares(size_t total, size_t least, void (*work)(void *context, size_t first, size_t end), void *context);
 

@@ -1,6 +1,7 @@
 #include "scaling/measure.h"
 
 #include "harness/text.h"
+#include "scaling/staging.h"
 
 #include <sys/param.h>
 
@@ -83,8 +84,9 @@ void measure_series(const rig *on, const char *name, map job, series *found) {
         count += WAYS;
     }
     const contender *host_copies = job.host.pinned ? NULL : &all[count];
+    staging copies = {job.host, job.items};
     if (host_copies)
-        all[count++] = map_host_copies_alone(&job);
+        all[count++] = host_copies_alone(&copies);
 
     *found = (series){name, job.items * sizeof(float), job.steps};
     char progress[256];

@@ -3,8 +3,6 @@
 
 #include "harness/threads.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -95,32 +93,20 @@ typedef struct loop {
     CUmodule module;
     CUfunction function;
 
-    pthread_barrier_t start;
     atomic_bool wrong;
-    double thread_seconds[MAX_THREADS];
     double call_seconds;
 } loop;
 
 static void run_loop_thread(void *state, int index) {
+    (void)index;
     loop *self = state;
-    pthread_barrier_wait(&self->start);
-    double start = seconds_now();
-    bool right = self->call_repeatedly(self);
-    self->thread_seconds[index] = seconds_now() - start;
-    if (!right)
+    if (!self->call_repeatedly(self))
         self->wrong = true;
 }
 
 static void run_loop(void *state) {
     loop *self = state;
-    errno = pthread_barrier_init(&self->start, NULL, (unsigned)self->threads);
-    if (errno != 0)
-        err(EXIT_FAILURE, "pthread_barrier_init");
-    run_threads(self->threads, run_loop_thread, self);
-    pthread_barrier_destroy(&self->start);
-    self->call_seconds = 0;
-    for (int i = 0; i < self->threads; i++)
-        self->call_seconds += self->thread_seconds[i] / self->calls / self->threads;
+    self->call_seconds = time_threads(self->threads, run_loop_thread, self) / self->calls;
 }
 
 static bool check_loop(void *state) {
