@@ -150,7 +150,7 @@ void gpx_copiers_post(gpx_copy_task *task, const gpx_row_copy *copy, gpx_crew *c
     unlock_and_recruit(crew);
 }
 
-bool gpx_copiers_help(gpx_crew *crew) {
+static bool help(gpx_crew *crew) {
     if (pool.waiting_slices == 0)
         return false;
     slice own;
@@ -162,4 +162,11 @@ bool gpx_copiers_help(gpx_crew *crew) {
         own.task->unfinished -= own.copy.size;
     }
     return claimed;
+}
+
+void gpx_copiers_help_or_back_off(gpx_crew *crew, uint64_t *waiting_since) {
+    if (help(crew))
+        *waiting_since = 0;
+    else
+        gpx_back_off(waiting_since);
 }

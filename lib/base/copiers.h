@@ -26,8 +26,8 @@ typedef struct gpx_copy_task {
 /* Starts the copy. A short one is done on the spot. */
 void gpx_copiers_post(gpx_copy_task *task, const gpx_row_copy *copy, gpx_crew *crew);
 
-/* Copies one slice of the crew's tasks on the calling thread. Returns false if none is waiting. */
-bool gpx_copiers_help(gpx_crew *crew);
+/* One step of a wait: copies a slice of the crew's tasks on the calling thread, or if none is left, gpx_back_off. */
+void gpx_copiers_help_or_back_off(gpx_crew *crew, uint64_t *waiting_since);
 
 static inline bool gpx_copy_task_is_done(const gpx_copy_task *task) {
     return task->unfinished == 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 static _Thread_local gpx_error latest;
+static _Thread_local uint64_t serial;
 static _Thread_local int mute_depth;
 
 static void copy_text(char *to, const char *from) {
@@ -20,6 +21,7 @@ __attribute__((format(printf, 2, 0))) static void set(int32_t driver_error, cons
         copy_text(text + sizeof text - sizeof cut_mark, cut_mark);
     copy_text(latest.text, text);
     latest.driver_error = driver_error;
+    serial++;
 }
 
 void gpx_error_set(int32_t driver_error, const char *format, ...) {
@@ -34,6 +36,10 @@ void gpx_error_reword(const char *format, ...) {
     va_start(arguments, format);
     set(latest.driver_error, format, arguments);
     va_end(arguments);
+}
+
+uint64_t gpx_error_serial(void) {
+    return serial;
 }
 
 void gpx_error_save(gpx_error *error, gpx_status status) {

@@ -19,6 +19,9 @@ typedef struct gpx_error {
 void gpx_error_set(int32_t driver_error, const char *format, ...) GPX_PRINTF(2) __attribute__((cold));
 void gpx_error_reword(const char *format, ...) GPX_PRINTF(1) __attribute__((cold));
 
+/* Changes whenever this thread's message does. */
+uint64_t gpx_error_serial(void);
+
 void gpx_error_save(gpx_error *error, gpx_status status);
 gpx_status gpx_error_restore(const gpx_error *error);
 

@@ -91,9 +91,8 @@ void gpx_trace_add_span(const gpx_span *span) {
     pthread_mutex_unlock(&trace.lock);
 }
 
-gpx_status gpx_trace_flush(void) {
+void gpx_trace_flush(void) {
     pthread_mutex_lock(&trace.lock);
-    gpx_status status = complete(trace.file) ? GPX_OK : GPX_FAIL(GPX_ERROR_INVALID, "GPX_TRACE: cannot write: %m");
+    complete(trace.file);
     pthread_mutex_unlock(&trace.lock);
-    return status;
 }

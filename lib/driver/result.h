@@ -14,6 +14,13 @@ static inline gpx_status gpx_driver_result(CUresult result, const char *call, co
 /* Makes a driver call, and gives its status. */
 #define GPX_DRIVER_CALL(where, call, ...) gpx_driver_result(gpx_cuda.call(__VA_ARGS__), #call, where)
 
+static inline gpx_status gpx_driver_poll_result(CUresult result, const char *call, const char *where) {
+    return result == CUDA_ERROR_NOT_READY ? GPX_NOT_READY : gpx_driver_result(result, call, where);
+}
+
+/* The same for a call that may answer GPX_NOT_READY. */
+#define GPX_DRIVER_POLL(where, call, ...) gpx_driver_poll_result(gpx_cuda.call(__VA_ARGS__), #call, where)
+
 /* GPX_ERROR_FAULT, with the first cause, once any call has met one. */
 gpx_status gpx_check_no_fault(void);
 

@@ -1,0 +1,14 @@
+/* What can be known of a GPU without a context. */
+#ifndef GPX_DEVICE_ENUMERATE_H
+#define GPX_DEVICE_ENUMERATE_H
+
+#include "driver/driver.h"
+
+#include <gpx/device.h>
+
+/* Starts the driver if need be. */
+gpx_status gpx_gpu_handle(int index, CUdevice *gpu);
+gpx_status gpx_gpu_index(CUdevice gpu, int *index);
+gpx_status gpx_gpu_describe(int index, gpx_device_info *info);
+
+#endif

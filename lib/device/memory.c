@@ -1,0 +1,138 @@
+#include "device/memory.h"
+
+#include "base/arithmetic.h"
+#include "device/stream.h"
+
+#include <stdlib.h>
+
+typedef struct allocation {
+    gpx_ownership owner;
+    gpx_link in_context;
+} allocation;
+
+static struct {
+    pthread_rwlock_t lock;
+    gpx_range_set allocations;      /* under `lock` */
+    _Atomic uint64_t lowest, limit; /* of all that there ever were: most numbers are ruled out with no lock */
+} book = {PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP, .lowest = UINT64_MAX};
+
+/* With the lock held. */
+static void forget(allocation *entry) {
+    gpx_range_set_remove(&book.allocations, &entry->owner.range);
+    gpx_list_remove(&entry->in_context);
+    free(entry);
+}
+
+static bool remember(gpx_context *context, gpx_range range) {
+    allocation *entry = malloc(sizeof *entry);
+    if (!entry)
+        return false;
+    entry->owner = (gpx_ownership){range, context->serial, context->info.index};
+    pthread_rwlock_wrlock(&book.lock);
+    /* The driver gives out only free addresses, so what overlaps was lost in a reset. */
+    for (allocation *stale; (stale = gpx_range_set_find(&book.allocations, range.start, range.size));)
+        forget(stale);
+    bool added = gpx_range_set_add(&book.allocations, &entry->owner.range);
+    if (added) {
+        gpx_list_append(&context->allocations, &entry->in_context);
+        book.lowest = gpx_min(book.lowest, range.start);
+        book.limit = gpx_max(book.limit, range.start + range.size);
+    } else {
+        free(entry);
+    }
+    pthread_rwlock_unlock(&book.lock);
+    return added;
+}
+
+bool gpx_memory_find_owner(uint64_t address, gpx_ownership *owner) {
+    if (address < book.lowest || address >= book.limit)
+        return false;
+    pthread_rwlock_rdlock(&book.lock);
+    const allocation *entry = gpx_range_set_find(&book.allocations, address, 1);
+    if (entry)
+        *owner = entry->owner;
+    pthread_rwlock_unlock(&book.lock);
+    return entry != NULL;
+}
+
+static gpx_status give_back(gpx_stream *stream, CUdeviceptr address) {
+    if (stream->device->context->pool)
+        return GPX_QUEUE(stream, cuMemFreeAsync, address);
+    gpx_status finished = gpx_stream_finish(stream);
+    CUresult freed = gpx_cuda.cuMemFree(address);
+    return finished != GPX_OK ? finished : gpx_driver_result(freed, "cuMemFree", stream->device->name);
+}
+
+gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer) {
+    GPX_REQUIRE_AND_CLEAR(pointer);
+    GPX_REQUIRE(stream);
+    gpx_device *device = stream->device;
+    gpx_context *context = device->context;
+    GPX_ENTER(context);
+    if (size == 0)
+        return GPX_OK;
+    if (size > context->info.memory_bytes)
+        return GPX_FAIL(GPX_ERROR_NO_MEMORY, "cannot allocate %zu bytes on %s, which has %zu", size, device->name,
+                        (size_t)context->info.memory_bytes);
+    CUdeviceptr address = 0;
+    gpx_status status = context->pool ? GPX_QUEUE(stream, cuMemAllocFromPoolAsync, &address, size, context->pool)
+                                      : GPX_DRIVER_CALL(device->name, cuMemAlloc, &address, size);
+    if (status == GPX_ERROR_NO_MEMORY)
+        gpx_error_reword("cannot allocate %zu bytes on %s", size, gpx_last_error());
+    GPX_TRY(status);
+    if (!remember(context, (gpx_range){address, size})) {
+        give_back(stream, address);
+        return GPX_OUT_OF_HOST_MEMORY("the record of an allocation");
+    }
+    gpx_count(&device->counters.allocations, 1);
+    *pointer = gpx_pointer(address);
+    return GPX_OK;
+}
+
+/* With the lock held. */
+static gpx_status withdraw(const gpx_device *device, void *pointer) {
+    allocation *entry = gpx_range_set_find(&book.allocations, gpx_address(pointer), 1);
+    if (!entry || entry->owner.range.start != gpx_address(pointer))
+        return GPX_FAIL(GPX_ERROR_INVALID, "gpx_free on %s: %p did not come from gpx_alloc, or is already freed",
+                        device->name, pointer);
+    if (entry->owner.serial != device->context->serial)
+        return GPX_FAIL(GPX_ERROR_INVALID, "gpx_free: %p was allocated on device %d, and the stream is of another "
+                        "context, on %s", pointer, entry->owner.index, device->name);
+    forget(entry);
+    return GPX_OK;
+}
+
+gpx_status gpx_free(gpx_stream *stream, void *pointer) {
+    GPX_REQUIRE(stream);
+    if (!pointer)
+        return GPX_OK;
+    GPX_ENTER(stream->device->context);
+    pthread_rwlock_wrlock(&book.lock);
+    gpx_status status = withdraw(stream->device, pointer);
+    pthread_rwlock_unlock(&book.lock);
+    return status == GPX_OK ? give_back(stream, gpx_address(pointer)) : status;
+}
+
+/* Returns 0 when none is left. */
+static CUdeviceptr withdraw_any(gpx_context *context) {
+    CUdeviceptr address = 0;
+    pthread_rwlock_wrlock(&book.lock);
+    if (!gpx_list_is_empty(&context->allocations)) {
+        allocation *entry = GPX_OWNER_OF(context->allocations.next, allocation, in_context);
+        address = entry->owner.range.start;
+        forget(entry);
+    }
+    pthread_rwlock_unlock(&book.lock);
+    return address;
+}
+
+void gpx_memory_free_all(gpx_context *context, bool alive) {
+    CUdeviceptr address = withdraw_any(context);
+    /* Our own streams have finished, but others may still use the memory. */
+    if (address && alive && context->had_wrapped_streams)
+        gpx_cuda.cuCtxSynchronize();
+    /* A reset takes plain allocations with it, but leaves those of a pool. */
+    for (; address; address = withdraw_any(context))
+        if (alive || context->pool)
+            gpx_cuda.cuMemFree(address);
+}

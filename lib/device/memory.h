@@ -1,0 +1,30 @@
+/* Device memory, and the record of whose it is. */
+#ifndef GPX_DEVICE_MEMORY_H
+#define GPX_DEVICE_MEMORY_H
+
+#include "base/ranges.h"
+#include "device/context.h"
+
+#include <gpx/memory.h>
+
+typedef struct gpx_ownership {
+    gpx_range range;
+    uint64_t serial; /* of the context */
+    int index;
+} gpx_ownership;
+
+/* Returns false unless the address is inside something that gpx_alloc gave. */
+bool gpx_memory_find_owner(uint64_t address, gpx_ownership *owner);
+
+/* For the end of a context, which is current if `alive`. */
+void gpx_memory_free_all(gpx_context *context, bool alive);
+
+static inline CUdeviceptr gpx_address(const void *pointer) {
+    return (uintptr_t)pointer;
+}
+
+static inline void *gpx_pointer(CUdeviceptr address) {
+    return (void *)(uintptr_t)address;
+}
+
+#endif

@@ -1,0 +1,101 @@
+#include "device/staging.h"
+
+#include "base/arithmetic.h"
+#include "device/pages.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/knob.h"
+/* Past this, further copies at the same time get the smallest size: slower, but none has to wait for another. */
+#define BUDGET (96 * GPX_MIB)
+
+static uint64_t size_of(int size_class) {
+    const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, KNOB(RING, 16) * GPX_MIB};
+    return sizes[size_class];
+}
+
+void gpx_staging_init(gpx_staging *staging, gpx_context *context) {
+    staging->context = context;
+    for (int size_class = 0; size_class < GPX_BUFFER_SIZES; size_class++)
+        gpx_list_init(&staging->idle[size_class]);
+}
+
+/* The smallest idle buffer of that class or a larger one. */
+static gpx_buffer *take_idle(gpx_staging *staging, int size_class) {
+    gpx_link *link = NULL;
+    pthread_mutex_lock(&staging->context->lock);
+    for (; size_class < GPX_BUFFER_SIZES && !link; size_class++)
+        link = gpx_list_shift(&staging->idle[size_class]);
+    pthread_mutex_unlock(&staging->context->lock);
+    return link ? GPX_OWNER_OF(link, gpx_buffer, link) : NULL;
+}
+
+static bool reserve(gpx_staging *staging, int size_class) {
+    uint64_t size = size_of(size_class);
+    for (uint64_t held = staging->bytes; size_class == 0 || held + size <= BUDGET;)
+        if (atomic_compare_exchange_weak(&staging->bytes, &held, held + size))
+            return true;
+    return false;
+}
+
+static void destroy(gpx_staging *staging, gpx_buffer *buffer, bool alive) {
+    for (int i = 0; alive && i < GPX_BUFFER_EVENTS && buffer->events[i]; i++)
+        gpx_cuda.cuEventDestroy(buffer->events[i]);
+    if (buffer->bytes)
+        gpx_pages_free(buffer->bytes, buffer->size, alive);
+    staging->bytes -= buffer->size;
+    free(buffer);
+}
+
+static gpx_status equip(const gpx_context *context, gpx_buffer *buffer) {
+    void *pages;
+    GPX_TRY(gpx_pages_allocate(context, buffer->size, &pages));
+    buffer->bytes = pages;
+    /* After a fork, older kernels would move our next write to a copy of the page that the GPU does not see. */
+    madvise(pages, buffer->size, MADV_DONTFORK);
+    for (int i = 0; i < GPX_BUFFER_EVENTS; i++)
+        GPX_TRY(GPX_DRIVER_CALL(context->name, cuEventCreate, &buffer->events[i], CU_EVENT_DISABLE_TIMING));
+    return GPX_OK;
+}
+
+static gpx_status create_reserved(gpx_staging *staging, int size_class, gpx_buffer **buffer) {
+    gpx_buffer *made = malloc(sizeof *made);
+    if (!made) {
+        staging->bytes -= size_of(size_class);
+        return GPX_OUT_OF_HOST_MEMORY("a staging buffer");
+    }
+    *made = (gpx_buffer){.size = size_of(size_class), .size_class = size_class};
+    gpx_status status = equip(staging->context, made);
+    if (status == GPX_OK)
+        *buffer = made;
+    else
+        destroy(staging, made, true);
+    return status;
+}
+
+gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer) {
+    int size_class = 0;
+    while (size_class + 1 < GPX_BUFFER_SIZES && size_of(size_class) < wanted)
+        size_class++;
+    for (;; size_class--) {
+        *buffer = take_idle(staging, size_class);
+        if (*buffer)
+            return GPX_OK;
+        if (reserve(staging, size_class))
+            return create_reserved(staging, size_class, buffer);
+    }
+}
+
+void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer) {
+    if (!buffer)
+        return;
+    pthread_mutex_lock(&staging->context->lock);
+    gpx_list_append(&staging->idle[buffer->size_class], &buffer->link);
+    pthread_mutex_unlock(&staging->context->lock);
+}
+
+void gpx_staging_trim(gpx_staging *staging, bool alive) {
+    for (gpx_buffer *buffer; (buffer = take_idle(staging, 0));)
+        destroy(staging, buffer, alive);
+}

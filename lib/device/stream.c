@@ -1,0 +1,167 @@
+#include "device/stream.h"
+
+#include "base/fork.h"
+
+#include <stdlib.h>
+
+typedef struct gpx_local {
+    struct gpx_local *next;
+    const void *key;
+    void (*destroy)(void *);
+    void *value;
+} gpx_local;
+
+static gpx_status make_handle(gpx_device *device, gpx_stream **stream) {
+    *stream = aligned_alloc(alignof(gpx_stream), sizeof **stream);
+    if (!*stream)
+        return GPX_OUT_OF_HOST_MEMORY("a stream");
+    **stream = (gpx_stream){.device = device};
+    return GPX_OK;
+}
+
+static gpx_status create_native(gpx_stream *stream) {
+    gpx_device *device = stream->device;
+    int lowest, urgency = 0;
+    if (stream->priority > 0)
+        GPX_TRY(GPX_DRIVER_CALL(device->name, cuCtxGetStreamPriorityRange, &lowest, &urgency));
+    if (device->green)
+        return GPX_DRIVER_CALL(device->name, cuGreenCtxStreamCreate, &stream->handle, device->green,
+                               CU_STREAM_NON_BLOCKING, urgency);
+    return GPX_DRIVER_CALL(device->name, cuStreamCreateWithPriority, &stream->handle, CU_STREAM_NON_BLOCKING, urgency);
+}
+
+gpx_status gpx_stream_create(gpx_device *device, int priority, gpx_stream **stream) {
+    gpx_stream *made;
+    GPX_TRY(make_handle(device, &made));
+    made->priority = priority;
+    gpx_status status = create_native(made);
+    if (status != GPX_OK) {
+        free(made);
+        return status;
+    }
+    gpx_count(&device->counters.streams_created, 1);
+    *stream = made;
+    return GPX_OK;
+}
+
+static void destroy_locals(gpx_stream *stream, bool alive) {
+    for (gpx_local *local; (local = stream->locals);) {
+        stream->locals = local->next;
+        if (alive && local->destroy && local->value)
+            local->destroy(local->value);
+        free(local);
+    }
+}
+
+static void drain(gpx_stream *stream, bool alive) {
+    if (alive && gpx_stream_may_have_work(stream))
+        gpx_cuda.cuStreamSynchronize(stream->handle);
+}
+
+void gpx_stream_destroy(gpx_stream *stream, bool alive) {
+    drain(stream, alive);
+    if (stream->locals) {
+        destroy_locals(stream, alive);
+        drain(stream, alive);
+    }
+    if (alive)
+        gpx_cuda.cuStreamDestroy(stream->handle);
+    free(stream);
+}
+
+gpx_status gpx_stream_wrap(gpx_device *device, struct CUstream_st *native, gpx_stream **stream) {
+    GPX_REQUIRE_AND_CLEAR(stream);
+    GPX_REQUIRE(device);
+    GPX_ENTER(device->context);
+    CUcontext owner;
+    GPX_TRY(GPX_DRIVER_CALL(device->name, cuStreamGetCtx, native, &owner));
+    if (owner != device->context->handle)
+        return GPX_FAIL(GPX_ERROR_INVALID, "the stream to wrap belongs to another context than that of %s",
+                        device->name);
+    GPX_TRY(make_handle(device, stream));
+    (*stream)->handle = native;
+    (*stream)->is_wrapped = true;
+    device->context->had_wrapped_streams = true;
+    gpx_device_retain(device);
+    return GPX_OK;
+}
+
+void gpx_stream_unwrap(gpx_stream *stream) {
+    gpx_device *device = stream->device;
+    if (stream->locals) {
+        GPX_SCOPE(scope);
+        destroy_locals(stream, gpx_scope_enter_to_clean(&scope, device->context));
+    }
+    free(stream);
+    gpx_device_release(device);
+}
+
+gpx_device *gpx_stream_device(const gpx_stream *stream) {
+    return stream ? stream->device : NULL;
+}
+
+struct CUstream_st *gpx_stream_native(gpx_stream *stream) {
+    if (!stream)
+        return NULL;
+    atomic_store_explicit(&stream->is_exposed, true, memory_order_release);
+    return stream->handle;
+}
+
+static gpx_local *find_local(gpx_local *local, const void *key) {
+    while (local && local->key != key)
+        local = local->next;
+    return local;
+}
+
+gpx_status gpx_stream_local(gpx_stream *stream, const void *key, void (*destroy)(void *), void ***slot) {
+    GPX_REQUIRE_AND_CLEAR(slot);
+    GPX_REQUIRE(stream);
+    GPX_REQUIRE(key);
+    GPX_TRY(gpx_check_not_forked());
+    gpx_local *first = stream->locals, *local;
+    while (!(local = find_local(first, key))) {
+        gpx_local *fresh = malloc(sizeof *fresh);
+        if (!fresh)
+            return GPX_OUT_OF_HOST_MEMORY("a stream's slot");
+        *fresh = (gpx_local){first, key, destroy, NULL};
+        if (atomic_compare_exchange_strong(&stream->locals, &first, fresh))
+            first = fresh;
+        else
+            free(fresh);
+    }
+    *slot = &local->value;
+    return GPX_OK;
+}
+
+gpx_status gpx_stream_finish(gpx_stream *stream) {
+    stream->has_work = false;
+    CUresult result = gpx_cuda.cuStreamSynchronize(stream->handle);
+    return result == CUDA_SUCCESS ? GPX_OK : gpx_stream_queued(stream, result, "cuStreamSynchronize");
+}
+
+gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event) {
+    return gpx_stream_queued(stream, gpx_cuda.cuStreamWaitEvent(stream->handle, event, 0), "cuStreamWaitEvent");
+}
+
+gpx_status gpx_stream_check_not_captured(gpx_stream *stream, const char *what) {
+    if (!stream->is_wrapped && !stream->is_exposed)
+        return GPX_OK;
+    CUstreamCaptureStatus capture;
+    GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuStreamIsCapturing, stream->handle, &capture));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return GPX_FAIL(GPX_ERROR_INVALID, "%s: the stream is being captured into a graph, which cannot hold %s",
+                        stream->device->name, what);
+    return GPX_OK;
+}
+
+gpx_status gpx_stream_sync(gpx_stream *stream) {
+    GPX_REQUIRE(stream);
+    GPX_ENTER(stream->device->context);
+    return gpx_stream_finish(stream);
+}
+
+gpx_status gpx_stream_query(gpx_stream *stream) {
+    GPX_REQUIRE(stream);
+    GPX_ENTER(stream->device->context);
+    return GPX_DRIVER_POLL(stream->device->name, cuStreamQuery, stream->handle);
+}

@@ -1,0 +1,46 @@
+/* Stream handles, leased or wrapped. */
+#ifndef GPX_DEVICE_STREAM_H
+#define GPX_DEVICE_STREAM_H
+
+#include "device/device.h"
+
+struct gpx_stream {
+    alignas(GPX_CACHE_LINE_PAIR) CUstream handle;
+    gpx_device *device;
+    gpx_link link; /* under the pool's lock */
+    int priority;
+    bool is_wrapped, is_leased;
+    bool runs_jobs;         /* its kernels get addresses that a job has worked out, which need no check */
+    atomic_bool has_work;   /* set after queueing, and cleared before waiting */
+    atomic_bool is_exposed; /* others know the handle, and may queue work that we do not see */
+    _Atomic(struct gpx_local *) locals;
+};
+
+static inline void gpx_stream_note_work(gpx_stream *stream) {
+    atomic_store_explicit(&stream->has_work, true, memory_order_release);
+}
+
+static inline bool gpx_stream_may_have_work(const gpx_stream *stream) {
+    return stream->has_work || stream->is_exposed;
+}
+
+/* Makes a driver call that queues work, with the context current. The stream is the call's last argument. */
+#define GPX_QUEUE(stream, call, ...) gpx_stream_queued(stream, gpx_cuda.call(__VA_ARGS__, (stream)->handle), #call)
+
+static inline gpx_status gpx_stream_queued(gpx_stream *stream, CUresult result, const char *call) {
+    gpx_stream_note_work(stream);
+    return gpx_driver_result(result, call, stream->device->name);
+}
+
+/* The next four need the context current. */
+gpx_status gpx_stream_create(gpx_device *device, int priority, gpx_stream **stream);
+void gpx_stream_destroy(gpx_stream *stream, bool alive);
+gpx_status gpx_stream_finish(gpx_stream *stream);
+gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event);
+
+/* Refuses, with the context current, what cannot be part of a graph. */
+gpx_status gpx_stream_check_not_captured(gpx_stream *stream, const char *what);
+
+void gpx_stream_unwrap(gpx_stream *stream);
+
+#endif

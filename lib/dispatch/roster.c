@@ -1,0 +1,81 @@
+#include "dispatch/roster.h"
+
+#include "base/threads.h"
+#include "device/device.h"
+#include "device/selection.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct candidates {
+    int indices[GPX_MOST_DEVICES];
+    bool may_skip;
+    gpx_device **devices;
+    gpx_error *excuses;
+} candidates;
+
+static gpx_status take_given(gpx_roster *roster, gpx_device *const *devices, uint32_t count) {
+    if (count == 0 || !devices)
+        return GPX_FAIL(GPX_ERROR_INVALID, "gpx_group_open: set both `devices` and `device_count`, or neither");
+    if (count > GPX_MOST_DEVICES)
+        return GPX_FAIL(GPX_ERROR_INVALID, "gpx_group_open: %" PRIu32 " devices are over the limit of %d", count,
+                        GPX_MOST_DEVICES);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!devices[i])
+            return GPX_FAIL(GPX_ERROR_INVALID, "gpx_group_open: `devices[%" PRIu32 "]` is NULL", i);
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            if (devices[earlier] == devices[i])
+                return GPX_FAIL(GPX_ERROR_INVALID, "gpx_group_open: %s is named twice", devices[i]->name);
+        roster->devices[roster->count++] = gpx_device_retain(devices[i]);
+    }
+    return GPX_OK;
+}
+
+static gpx_status open_candidate(void *shared, size_t position) {
+    candidates *all = shared;
+    gpx_status status = gpx_device_open(all->indices[position], &all->devices[position]);
+    bool is_full = status == GPX_ERROR_NO_MEMORY && gpx_last_driver_error() == CUDA_ERROR_OUT_OF_MEMORY;
+    if (!all->may_skip || !(is_full || status == GPX_ERROR_BUSY))
+        return status;
+    gpx_error_save(&all->excuses[position], status);
+    return GPX_OK;
+}
+
+static gpx_status note_skipped(gpx_roster *roster, const gpx_error *excuse) {
+    char *longer;
+    if (asprintf(&longer, "%s%s\n", roster->skipped ? roster->skipped : "", excuse->text) < 0)
+        return GPX_OUT_OF_HOST_MEMORY("a group");
+    free(roster->skipped);
+    roster->skipped = longer;
+    return GPX_OK;
+}
+
+static gpx_status open_all(gpx_roster *roster, candidates *all, size_t count) {
+    /* Side by side, since making a context takes a tenth of a second or more. */
+    gpx_status status = gpx_for_each(count, true, open_candidate, all);
+    for (size_t i = 0; i < count; i++) {
+        if (all->devices[i])
+            roster->devices[roster->count++] = all->devices[i];
+        else if (status == GPX_OK)
+            status = note_skipped(roster, &all->excuses[i]);
+    }
+    if (status != GPX_OK || roster->count > 0)
+        return status;
+    gpx_error_set(all->excuses[0].driver_error, "no device can be opened:\n%s", roster->skipped);
+    return all->excuses[0].status;
+}
+
+gpx_status gpx_roster_fill(gpx_roster *roster, const gpx_group_options *options) {
+    if (options->devices || options->device_count)
+        return take_given(roster, options->devices, options->device_count);
+    candidates all = {.may_skip = gpx_selection_is_blank(getenv("GPX_DEVICES")), .devices = roster->devices};
+    int count;
+    GPX_TRY(gpx_device_select(NULL, all.indices, GPX_MOST_DEVICES, &count));
+    all.excuses = calloc((size_t)count, sizeof *all.excuses);
+    if (!all.excuses)
+        return GPX_OUT_OF_HOST_MEMORY("a group");
+    gpx_status status = open_all(roster, &all, (size_t)count);
+    free(all.excuses);
+    return status;
+}

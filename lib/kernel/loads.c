@@ -1,0 +1,107 @@
+/* A context owns what is loaded into it, and a module knows a context only by its serial. So either may end first, or
+ * both at once, and neither has to lock the other. */
+#include "kernel/loads.h"
+
+#include "device/device.h"
+
+#include <stdlib.h>
+
+typedef struct loaded {
+    gpx_attachment attachment;
+    CUmodule handle;
+} loaded;
+
+typedef struct gpx_load {
+    struct gpx_load *next;
+    uint64_t serial; /* 0 if the entry is free */
+    loaded *result;  /* NULL while a thread is loading; dangles once the context has ended */
+} gpx_load;
+
+static void unload(gpx_attachment *attachment, bool alive) {
+    loaded *module = GPX_OWNER_OF(attachment, loaded, attachment);
+    if (alive)
+        gpx_cuda.cuModuleUnload(module->handle);
+    free(module);
+}
+
+/* With the lock held. Waits for a load that is under way. */
+static gpx_load *find_finished(gpx_module *module, uint64_t serial) {
+    for (;;) {
+        gpx_load *load = module->loads;
+        while (load && load->serial != serial)
+            load = load->next;
+        if (!load || load->result)
+            return load;
+        pthread_cond_wait(&module->load_ended, &module->lock);
+    }
+}
+
+/* With the lock held. Returns NULL if there is no memory. */
+static gpx_load *claim(gpx_module *module, uint64_t serial) {
+    gpx_load *load = module->loads;
+    while (load && load->serial != 0 && !(load->result && !gpx_serial_is_live(load->serial)))
+        load = load->next;
+    if (!load && (load = malloc(sizeof *load))) {
+        load->next = module->loads;
+        module->loads = load;
+    }
+    if (load)
+        *load = (gpx_load){load->next, serial, NULL};
+    return load;
+}
+
+static gpx_status load_into(gpx_module *module, gpx_context *context, loaded **result) {
+    loaded *made = malloc(sizeof *made);
+    if (!made)
+        return GPX_OUT_OF_HOST_MEMORY("a module");
+    gpx_status status = gpx_code_load(&module->code, context, &made->handle);
+    if (status != GPX_OK) {
+        free(made);
+        return status;
+    }
+    made->attachment.destroy = unload;
+    gpx_context_attach(context, &made->attachment);
+    context->module_loads++;
+    *result = made;
+    return GPX_OK;
+}
+
+gpx_status gpx_module_handle(gpx_module *module, gpx_context *context, CUmodule *handle) {
+    pthread_mutex_lock(&module->lock);
+    gpx_load *load = find_finished(module, context->serial);
+    loaded *result = load ? load->result : NULL;
+    if (!load)
+        load = claim(module, context->serial);
+    pthread_mutex_unlock(&module->lock);
+    if (!load)
+        return GPX_OUT_OF_HOST_MEMORY("a module");
+
+    if (!result) {
+        gpx_status status = load_into(module, context, &result);
+        pthread_mutex_lock(&module->lock);
+        load->result = result;
+        load->serial = result ? context->serial : 0;
+        pthread_cond_broadcast(&module->load_ended);
+        pthread_mutex_unlock(&module->lock);
+        GPX_TRY(status);
+    }
+    *handle = result->handle;
+    return GPX_OK;
+}
+
+static void unload_from(gpx_context *context, loaded *module) {
+    GPX_SCOPE(scope);
+    gpx_context_detach(context, &module->attachment);
+    unload(&module->attachment, gpx_scope_enter_to_clean(&scope, context));
+}
+
+void gpx_module_unload(gpx_module *module) {
+    for (gpx_load *load; (load = module->loads);) {
+        module->loads = load->next;
+        gpx_device *device = gpx_device_by_serial(load->serial);
+        if (device)
+            unload_from(device->context, load->result);
+        gpx_device_release(device);
+        free(load);
+    }
+}

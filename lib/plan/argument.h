@@ -1,0 +1,14 @@
+/* The rules that one argument has to follow by itself. */
+#ifndef GPX_PLAN_ARGUMENT_H
+#define GPX_PLAN_ARGUMENT_H
+
+#include "plan/plan.h"
+
+/* Fills in the defaults, and follows no pointer. */
+gpx_status gpx_argument_check(gpx_arg *arg, const gpx_job *job, const gpx_surroundings *surroundings);
+
+static inline bool gpx_has_halo(const gpx_arg *arg) {
+    return arg->halo_before != 0 || arg->halo_after != 0;
+}
+
+#endif

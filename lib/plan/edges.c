@@ -1,0 +1,21 @@
+#include "plan/edges.h"
+
+#include "base/arithmetic.h"
+
+#include <gpx/arg.h>
+
+gpx_edge_run gpx_find_run(uint32_t edge, uint64_t items, int64_t position, int64_t end) {
+    int64_t length = (int64_t)items;
+    uint64_t wanted = (uint64_t)(end - position);
+    if (edge == GPX_EDGE_PRESENT)
+        return (gpx_edge_run){GPX_RUN_CONSECUTIVE, position, wanted};
+    if (edge == GPX_EDGE_WRAP)
+        position = (position % length + length) % length;
+    if (position >= 0 && position < length)
+        return (gpx_edge_run){GPX_RUN_CONSECUTIVE, position, gpx_min(wanted, (uint64_t)(length - position))};
+
+    gpx_run_kind kind = edge == GPX_EDGE_ZERO ? GPX_RUN_ZEROS : GPX_RUN_REPEATED;
+    if (position < 0)
+        return (gpx_edge_run){kind, 0, gpx_min(wanted, gpx_magnitude(position))};
+    return (gpx_edge_run){kind, length - 1, wanted};
+}

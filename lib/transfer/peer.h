@@ -1,0 +1,10 @@
+/* Copies from device memory to device memory. None waits on the host, once its pair of GPUs has been tried. */
+#ifndef GPX_TRANSFER_PEER_H
+#define GPX_TRANSFER_PEER_H
+
+#include "transfer/relay.h"
+
+/* In the order of `stream`, whose context is current. */
+gpx_status gpx_copy_between_devices(gpx_stream *stream, const gpx_peer_copy *copy);
+
+#endif
