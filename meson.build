@@ -18,8 +18,29 @@ add_project_arguments(cc.get_supported_arguments(
 threads_dep = dependency('threads')
 dl_dep = cc.find_library('dl', required: not cc.has_function('dlopen'))
 m_dep = cc.find_library('m')
-cmocka_dep = dependency('cmocka', required: get_option('tests'))
 
+# A project that has libgpx as a subproject gets the libraries and the tools alone.
+build_extras = not meson.is_subproject()
+cmocka_dep = dependency('cmocka', required: get_option('tests').disable_auto_if(not build_extras))
+
+# The library needs no toolkit. Some tests, examples and benchmarks do.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+cuda_root = nvcc.found() ? fs.parent(fs.parent(nvcc.full_path())) : ''
+
+public_inc = include_directories('include')
 internal_inc = include_directories('lib')
 
+subdir('include')
+subdir('lib')
 subdir('tools/sim')
+subdir('lib/adapters')
+subdir('tools/info')
+
+if build_extras
+  with_gpu = executable('with-gpu', 'tests/support/with_gpu.c', dependencies: gpx_dep)
+  subdir('examples')
+  subdir('bench')
+  if cmocka_dep.found()
+    subdir('tests')
+  endif
+endif

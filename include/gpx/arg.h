@@ -120,6 +120,15 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
 #define GPX_COUNT {.kind = GPX_ARG_COUNT}
 #define GPX_FIRST {.kind = GPX_ARG_FIRST}
 
+/* The same for 64-bit parameters, which a driver before CUDA 12.4 cannot tell from 32-bit ones. */
+#define GPX_COUNT64 {.kind = GPX_ARG_COUNT, .size = 8}
+#define GPX_FIRST64 {.kind = GPX_ARG_FIRST, .size = 8}
+
+/* Items that are packed rows of `n` elements. */
+#define GPX_IN_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_OUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_INOUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_BYTES_OF(p, n)}
+
 /* An input of which the kernel may also read `n` items on either side of its chunk. */
 #define GPX_IN_HALO(p, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (edge_mode), .from = (p), \
     .size = GPX_SIZE_OF(p), .halo_before = (n), .halo_after = (n)}

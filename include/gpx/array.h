@@ -25,6 +25,9 @@ typedef struct gpx_array_layout {
 /* Makes an array of zeros, which keeps its group alive. Errors: GPX_ERROR_BUSY. */
 GPX_API gpx_status gpx_array_create(gpx_group *group, const gpx_array_layout *layout, gpx_array **array);
 
+/* Gives the layout that the array was made with. Needs no turn, so a job's callback may ask. */
+GPX_API gpx_status gpx_array_get_layout(const gpx_array *array, gpx_array_layout *layout);
+
 /* Fills the array from packed items on the host, after the jobs queued so far, and waits. Errors: GPX_ERROR_BUSY. */
 GPX_API gpx_status gpx_scatter(gpx_array *array, const void *from);
 

@@ -12,7 +12,8 @@ extern "C" {
  * the stream. It lives until gpx_free, or until the device's last handle goes. A size of 0 gives NULL. */
 GPX_API gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer);
 
-/* Returns memory to the pool once the stream's queued work is complete. Does not wait. NULL does nothing.
+/* Returns memory to the pool once the stream's queued work is complete. Does not wait, unless the GPU lacks
+ * memory pools. NULL does nothing.
  * Errors: GPX_ERROR_INVALID unless gpx_alloc gave the pointer, in this stream's context, and it is not yet freed. */
 GPX_API gpx_status gpx_free(gpx_stream *stream, void *pointer);
 
@@ -28,6 +29,7 @@ GPX_API gpx_status gpx_free(gpx_stream *stream, void *pointer);
 GPX_API gpx_status gpx_copy(gpx_stream *stream, void *to, const void *from, size_t size);
 
 /* Queues a fill of device memory with `count` copies of a pattern of any size, which is read before the call returns.
+ * With a pattern of over 64 bytes the call may wait for the stream, and cannot be captured.
  * Errors: GPX_ERROR_INVALID unless the range is memory of the stream's GPU. */
 GPX_API gpx_status gpx_fill(gpx_stream *stream, void *to, const void *pattern, size_t pattern_size, size_t count);
 

@@ -30,7 +30,7 @@ GPX_API struct CUstream_st *gpx_stream_native(gpx_stream *stream);
 
 /* Finds the stream's slot for `key`, any address of the caller's: a place for a cuBLAS handle or a workspace. A slot
  * starts as NULL and outlasts leases. When the pool destroys the stream, or a wrapping ends, `destroy` (if not NULL)
- * gets a value that is not NULL, with the context current. It must not use the stream's handle or its device's. After a
+ * gets a value that is not NULL, with the context current. It may still use the stream, to free a workspace. After a
  * reset it is not called. Threads that share a stream must order their own accesses to a slot. */
 GPX_API gpx_status gpx_stream_local(gpx_stream *stream, const void *key, void (*destroy)(void *), void ***slot);
 

@@ -86,6 +86,13 @@ gpx_status gpx_array_create(gpx_group *group, const gpx_array_layout *layout, gp
     return status;
 }
 
+gpx_status gpx_array_get_layout(const gpx_array *array, gpx_array_layout *layout) {
+    GPX_REQUIRE(array);
+    GPX_REQUIRE(layout);
+    GPX_TRY(gpx_check_not_forked());
+    return gpx_sized_write("gpx_array_layout", layout, &array->layout, sizeof array->layout);
+}
+
 void gpx_array_release(gpx_array *array) {
     if (!array || gpx_forked || --array->users > 0)
         return;
