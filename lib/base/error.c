@@ -75,7 +75,7 @@ uint32_t gpx_version(void) {
 
 const char *gpx_status_name(gpx_status status) {
 #define NAME(constant) \
-    case constant: \
+    case constant:     \
         return #constant
     switch (status) {
         NAME(GPX_OK);

@@ -32,31 +32,31 @@ void gpx_error_unmute(void);
 #define GPX_FAIL(status, ...) (gpx_error_set(0, __VA_ARGS__), (gpx_status)(status))
 #define GPX_OUT_OF_HOST_MEMORY(what) GPX_FAIL(GPX_ERROR_NO_MEMORY, "out of host memory for %s", what)
 
-#define GPX_TRY(call) \
-    do { \
+#define GPX_TRY(call)              \
+    do {                           \
         gpx_status tried = (call); \
-        if (tried != GPX_OK) \
-            return tried; \
+        if (tried != GPX_OK)       \
+            return tried;          \
     } while (0)
 
-#define GPX_REQUIRE(pointer) \
-    do { \
-        if (!(pointer)) \
+#define GPX_REQUIRE(pointer)                                                            \
+    do {                                                                                \
+        if (!(pointer))                                                                 \
             return GPX_FAIL(GPX_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer); \
     } while (0)
 
 /* For an output handle, which a failure must leave NULL. */
 #define GPX_REQUIRE_AND_CLEAR(output) \
-    do { \
-        GPX_REQUIRE(output); \
-        *(output) = 0; \
+    do {                              \
+        GPX_REQUIRE(output);          \
+        *(output) = 0;                \
     } while (0)
 
-#define GPX_REQUIRE_FLAGS(flags, known) \
-    do { \
-        if ((flags) & ~(uint64_t)(known)) \
+#define GPX_REQUIRE_FLAGS(flags, known)                                              \
+    do {                                                                             \
+        if ((flags) & ~(uint64_t)(known))                                            \
             return GPX_FAIL(GPX_ERROR_INVALID, "%s: unknown flags 0x%llx", __func__, \
-                            (unsigned long long)((flags) & ~(uint64_t)(known))); \
+                            (unsigned long long)((flags) & ~(uint64_t)(known)));     \
     } while (0)
 
 #endif

@@ -19,8 +19,8 @@ __attribute__((always_inline)) static inline void copy_each(walk rows, size_t ro
 
 static void copy_walk(walk rows, size_t row_bytes, bool streaming) {
     /* With a constant size each copy is a move or two, which matters for one field of an array of structs. */
-#define NARROW(bytes) \
-    case bytes: \
+#define NARROW(bytes)           \
+    case bytes:                 \
         copy_each(rows, bytes); \
         return
     switch (row_bytes) {

@@ -11,7 +11,8 @@ enum { LARGEST_STRUCT = 4096 };
 
 static gpx_status check_size(const char *type, uint64_t size) {
     if (size < sizeof(uint64_t) || size > LARGEST_STRUCT || size % sizeof(uint32_t) != 0)
-        return GPX_FAIL(GPX_ERROR_INVALID, "a struct_size or arg_size of %" PRIu64 " is wrong: set it to sizeof(%s)", size, type);
+        return GPX_FAIL(GPX_ERROR_INVALID, "a struct_size or arg_size of %" PRIu64 " is wrong: set it to sizeof(%s)",
+                        size, type);
     return GPX_OK;
 }
 

@@ -48,8 +48,9 @@ gpx_status gpx_trace_open(bool *tracing) {
 }
 
 static void begin_event(char phase, const char *name, uint32_t process, uint32_t track) {
-    fprintf(trace.file, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":",
-            trace.has_events ? "," : "", phase, process, track);
+    fprintf(trace.file,
+            "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":", trace.has_events ? "," : "", phase,
+            process, track);
     gpx_json_write_string(trace.file, name);
     trace.has_events = true;
 }

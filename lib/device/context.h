@@ -78,7 +78,7 @@ void gpx_scope_leave(gpx_scope *scope);
 #define GPX_SCOPE(name) gpx_scope name __attribute__((cleanup(gpx_scope_leave))) = {0}
 
 #define GPX_ENTER(context) \
-    GPX_SCOPE(scope); \
+    GPX_SCOPE(scope);      \
     GPX_TRY(gpx_scope_enter(&scope, context))
 
 #endif

@@ -25,7 +25,8 @@ static gpx_status create(gpx_context *context, gpx_device **device) {
     gpx_device *made = aligned_alloc(alignof(gpx_device), sizeof *made);
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("a device");
-    *made = (gpx_device){.context = context, .whole = made, .multiprocessors = context->info.multiprocessors, .users = 1};
+    *made =
+        (gpx_device){.context = context, .whole = made, .multiprocessors = context->info.multiprocessors, .users = 1};
     snprintf(made->name, sizeof made->name, "%s", context->name);
     gpx_staging_init(&made->staging, context);
     gpx_stream_pool_init(&made->streams);

@@ -20,8 +20,8 @@ gpx_status gpx_event_take(gpx_context *context, bool timed, gpx_event **event) {
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("an event");
     *made = (gpx_event){.context = context, .is_timed = timed};
-    gpx_status status =
-        GPX_DRIVER_CALL(context->name, cuEventCreate, &made->handle, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    gpx_status status = GPX_DRIVER_CALL(context->name, cuEventCreate, &made->handle,
+                                        timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
     if (status == GPX_OK)
         *event = made;
     else

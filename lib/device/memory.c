@@ -96,8 +96,10 @@ static gpx_status withdraw(const gpx_device *device, void *pointer) {
         return GPX_FAIL(GPX_ERROR_INVALID, "gpx_free on %s: %p did not come from gpx_alloc, or is already freed",
                         device->name, pointer);
     if (entry->owner.serial != device->context->serial)
-        return GPX_FAIL(GPX_ERROR_INVALID, "gpx_free: %p was allocated on device %d, and the stream is of another "
-                        "context, on %s", pointer, entry->owner.index, device->name);
+        return GPX_FAIL(GPX_ERROR_INVALID,
+                        "gpx_free: %p was allocated on device %d, and the stream is of another "
+                        "context, on %s",
+                        pointer, entry->owner.index, device->name);
     forget(entry);
     return GPX_OK;
 }

@@ -62,8 +62,10 @@ gpx_status gpx_device_partition(gpx_device *device, int count, gpx_device **part
     GPX_REQUIRE(device);
     GPX_ENTER(device->context);
     if (!driver_has_partitions())
-        return GPX_FAIL(GPX_ERROR_UNSUPPORTED, "%s: partitions need the green contexts of CUDA 12.5, which this %d.%d "
-                        "driver lacks", device->name, gpx_driver_major(), gpx_driver_minor());
+        return GPX_FAIL(GPX_ERROR_UNSUPPORTED,
+                        "%s: partitions need the green contexts of CUDA 12.5, which this %d.%d "
+                        "driver lacks",
+                        device->name, gpx_driver_major(), gpx_driver_minor());
     if (device->green || !device->retains_primary)
         return GPX_FAIL(GPX_ERROR_INVALID, "%s: only a whole device from gpx_device_open can be partitioned",
                         device->name);

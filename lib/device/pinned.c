@@ -9,8 +9,8 @@
 
 typedef struct pin {
     gpx_range range;
-    gpx_device *near; /* counted, since a registration ends with its context */
-    uint64_t count;   /* of gpx_host_pin */
+    gpx_device *near;                 /* counted, since a registration ends with its context */
+    uint64_t count;                   /* of gpx_host_pin */
     bool is_allocated, is_registered; /* by us; with neither, other code has pinned it */
     bool is_changing;                 /* the driver is at work on it, outside the lock */
 } pin;
@@ -66,8 +66,8 @@ gpx_status gpx_host_alloc(gpx_device *near, size_t size, void **pointer) {
     GPX_TRY(gpx_pages_allocate(near->context, size, &pages));
     pthread_mutex_lock(&book.lock);
     /* An allocation at the same address may be unmapped and not yet off the book. */
-    bool added = !find_settled(gpx_address(pages), size) &&
-                 add((pin){{gpx_address(pages), size}, near, .is_allocated = true});
+    bool added =
+        !find_settled(gpx_address(pages), size) && add((pin){{gpx_address(pages), size}, near, .is_allocated = true});
     pthread_mutex_unlock(&book.lock);
     if (!added) {
         gpx_pages_free(pages, size, true);

@@ -26,7 +26,8 @@ gpx_status gpx_locate(const void *start, uint64_t size, const char *where, gpx_p
     *place = (gpx_place){.kind = GPX_MEMORY_PAGEABLE};
     CUdeviceptr address = gpx_address(start);
     if (size > GPX_MAX_BYTES || gpx_add(address, size) == UINT64_MAX)
-        return GPX_FAIL(GPX_ERROR_INVALID, "%s: %" PRIu64 " bytes at %p overflow the address space", where, size, start);
+        return GPX_FAIL(GPX_ERROR_INVALID, "%s: %" PRIu64 " bytes at %p overflow the address space", where, size,
+                        start);
     gpx_ownership owner;
     if (!gpx_memory_find_owner(address, &owner))
         return ask_driver(address, size, where, place);

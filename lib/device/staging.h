@@ -1,4 +1,5 @@
-/* A device's stock of pinned buffers for copies to pass through. Pinning is slow, so they are kept for the next copy. */
+/* A device's stock of pinned buffers for copies to pass through. Pinning is slow, so they are kept for the next copy.
+ */
 #ifndef GPX_DEVICE_STAGING_H
 #define GPX_DEVICE_STAGING_H
 
@@ -16,7 +17,7 @@ typedef struct gpx_buffer {
 
 typedef struct gpx_staging {
     gpx_context *context;
-    _Atomic uint64_t bytes; /* in all buffers, idle or not */
+    _Atomic uint64_t bytes;          /* in all buffers, idle or not */
     gpx_link idle[GPX_BUFFER_SIZES]; /* under the context's lock */
 } gpx_staging;
 

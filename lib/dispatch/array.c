@@ -29,7 +29,8 @@ static gpx_status check_layout(const gpx_array_layout *layout) {
     uint64_t reach = gpx_add(layout->items, gpx_add(layout->halo_before, layout->halo_after));
     if (gpx_multiply(reach, layout->item_size) > GPX_MAX_BYTES)
         return GPX_FAIL(GPX_ERROR_INVALID,
-                        "gpx_array_create: the size of %" PRIu64 " items of %" PRIu64 " bytes and their halos overflows",
+                        "gpx_array_create: the size of %" PRIu64 " items of %" PRIu64
+                        " bytes and their halos overflows",
                         layout->items, layout->item_size);
     return GPX_OK;
 }

@@ -76,7 +76,8 @@ __device__ static void move_tile(const unsigned *lengths, u64 count, u64 capacit
 extern "C" __global__ void gpx_close_gaps(const unsigned *lengths, u64 count, u64 capacity, const u64 *tiles,
                                           const char *spread, char *packed, u64 size) {
     if (size % sizeof(unsigned) == 0)
-        move_tile(lengths, count, capacity, tiles, (const unsigned *)spread, (unsigned *)packed, size / sizeof(unsigned));
+        move_tile(lengths, count, capacity, tiles, (const unsigned *)spread, (unsigned *)packed,
+                  size / sizeof(unsigned));
     else
         move_tile(lengths, count, capacity, tiles, spread, packed, size);
 }

@@ -30,8 +30,9 @@ void gpx_lane_init(gpx_lane *lane, gpx_group *group, uint32_t position, gpx_ledg
     CUdeviceptr workspace = gpx_address(member->workspace);
     for (uint32_t i = 0; i < lane->depth; i++) {
         void **data = pointers + 2 * (size_t)i * plan->job.arg_count;
-        lane->slots[i] = (gpx_slot){plan,      member->streams[i], workspace + plan->whole_bytes + i * sizes->slot_bytes,
-                                    workspace, data,               data + plan->job.arg_count};
+        lane->slots[i] = (gpx_slot){
+            plan, member->streams[i],        workspace + plan->whole_bytes + i * sizes->slot_bytes, workspace,
+            data, data + plan->job.arg_count};
     }
     uint64_t results = plan->result_bytes * lane->depth;
     uint64_t uploads = gpx_fraction_of(plan->upload_bytes, sizes->share, plan->total_weight) + plan->whole_bytes;
@@ -108,8 +109,9 @@ static gpx_status follow_prologue(gpx_lane *lane, gpx_stream *stream) {
 }
 
 gpx_shape gpx_chunk_shape(const gpx_job *job, uint64_t count) {
-    return (gpx_shape){
-        .threads = {gpx_multiply(count, job->item_threads)}, .block = {job->block_threads}, .shared_bytes = job->shared_bytes};
+    return (gpx_shape){.threads = {gpx_multiply(count, job->item_threads)},
+                       .block = {job->block_threads},
+                       .shared_bytes = job->shared_bytes};
 }
 
 static gpx_status queue_work(const gpx_lane *lane, const gpx_slot *slot) {
@@ -120,7 +122,8 @@ static gpx_status queue_work(const gpx_lane *lane, const gpx_slot *slot) {
         gpx_shape shape = gpx_chunk_shape(job, items.count);
         GPX_TRY(gpx_launch(slot->stream, job->kernel, &shape, slot->params));
     } else {
-        gpx_chunk chunk = {sizeof chunk, items.first, items.count, lane->member->device, slot->stream, slot->data, slot->params};
+        gpx_chunk chunk = {sizeof chunk, items.first, items.count, lane->member->device,
+                           slot->stream, slot->data,  slot->params};
         GPX_TRY(gpx_call_back(job->body, "body", &chunk, job->user));
         /* A body may have met a fault or reset the device, and gone on. */
         GPX_TRY(gpx_context_check(lane->member->device->context));
@@ -199,7 +202,8 @@ static gpx_status finish_chunks(gpx_lane *lane, bool *moved) {
         if (!gpx_conveyor_has_delivered(&lane->out.conveyor, slot->mark))
             break;
         if (slot->awaits_event)
-            GPX_TRY(GPX_DRIVER_POLL(device->name, cuEventQuery, lane->member->events[GPX_CHUNK_FINISHED + number]->handle));
+            GPX_TRY(
+                GPX_DRIVER_POLL(device->name, cuEventQuery, lane->member->events[GPX_CHUNK_FINISHED + number]->handle));
         GPX_TRY(gpx_timeline_write(lane->timeline, number, slot->ticket->items));
         gpx_count(&device->counters.chunks, 1);
         gpx_count(&device->counters.items, slot->ticket->items.count);

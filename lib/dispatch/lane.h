@@ -25,8 +25,8 @@ typedef struct gpx_lane {
     gpx_timeline *timeline;
     uint32_t depth;
     bool has_more; /* to be dealt */
-    /* How many chunks have been dealt, have all their inputs on the conveyor, have been launched, have all their outputs
-     * on the conveyor, and have finished. */
+    /* How many chunks have been dealt, have all their inputs on the conveyor, have been launched, have all their
+     * outputs on the conveyor, and have finished. */
     uint64_t dealt, fed_in, launched, fed_out, finished;
     gpx_slot slots[GPX_DEEPEST_QUEUE];
     gpx_feed in, out;

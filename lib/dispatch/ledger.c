@@ -99,7 +99,8 @@ gpx_status gpx_ledger_place(gpx_ledger *ledger, gpx_ticket *ticket) {
             return GPX_REFUSE_ARGUMENT(i,
                                        "one of the %" PRIu64 " items from %" PRIu64 " has a length of %" PRIu64
                                        ", over the `item_capacity` of %" PRIu64,
-                                       ticket->items.count, ticket->items.first, yield->excess, arg->spec.item_capacity);
+                                       ticket->items.count, ticket->items.first, yield->excess,
+                                       arg->spec.item_capacity);
         yield->start = ledger->produced[i];
         ledger->produced[i] += yield->produced;
     }

@@ -72,8 +72,8 @@ static uint32_t bulkiest_argument(const gpx_plan *plan) {
 }
 
 static gpx_status refuse(const gpx_member *member, const gpx_plan *plan, uint64_t least, const char *obstacle) {
-    gpx_error_reword("the job's smallest possible chunk needs %" PRIu64 " bytes on %s, most of all for argument %" PRIu32
-                     ": %s",
+    gpx_error_reword("the job's smallest possible chunk needs %" PRIu64
+                     " bytes on %s, most of all for argument %" PRIu32 ": %s",
                      least, member->device->name, bulkiest_argument(plan), obstacle);
     return GPX_ERROR_NO_MEMORY;
 }

@@ -45,8 +45,9 @@ static gpx_status find_territory(const gpx_plan *plan, uint32_t position, uint32
             continue;
         *territory = arg->array->shards[position].items;
         if (territory->count > 0 && plan->job.align_items && territory->first % plan->job.align_items != 0)
-            return GPX_REFUSE_ARGUMENT(i, "a shard starts at item %" PRIu64 ", not at a multiple of `align_items`, %" PRIu64,
-                                       territory->first, plan->job.align_items);
+            return GPX_REFUSE_ARGUMENT(
+                i, "a shard starts at item %" PRIu64 ", not at a multiple of `align_items`, %" PRIu64, territory->first,
+                plan->job.align_items);
         return GPX_OK;
     }
     if (gpx_plan_has_territories(plan)) {

@@ -113,7 +113,8 @@ static gpx_status run_lanes(run *job) {
 static gpx_status run_prepared(run *job) {
     gpx_group *group = job->group;
     size_t arguments = job->ledger.plan->job.arg_count, pointers_per_lane = arguments * 2 * GPX_DEEPEST_QUEUE;
-    job->lanes = malloc(group->size * (sizeof *job->lanes + pointers_per_lane * sizeof(void *)) + arguments * sizeof(void *));
+    job->lanes =
+        malloc(group->size * (sizeof *job->lanes + pointers_per_lane * sizeof(void *)) + arguments * sizeof(void *));
     if (!job->lanes)
         return GPX_OUT_OF_HOST_MEMORY("a job");
     void **pointers = (void **)(job->lanes + group->size);

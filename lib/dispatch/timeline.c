@@ -99,8 +99,9 @@ gpx_status gpx_timeline_mark(gpx_timeline *timeline, uint32_t slot, gpx_moment m
     slot_clock *clock = &timeline->slots[slot];
     if (moment == GPX_KERNEL_START)
         clock->queued_at = gpx_now();
-    return timeline->is_async ? GPX_OK
-                              : GPX_QUEUE(timeline->member->streams[slot], cuEventRecord, clock->moments[moment]->handle);
+    return timeline->is_async
+               ? GPX_OK
+               : GPX_QUEUE(timeline->member->streams[slot], cuEventRecord, clock->moments[moment]->handle);
 }
 
 static gpx_span span_of(const gpx_timeline *timeline, stage which, uint32_t slot, gpx_items items) {
@@ -142,7 +143,8 @@ static gpx_status write_transfers(gpx_timeline *timeline, uint32_t slot, gpx_ite
     if (!watch.link_started)
         return GPX_OK;
     return write_device_span(timeline, span_of(timeline, uploads ? UPLOAD : DOWNLOAD, slot, items),
-                             clock->link_starts[direction], clock->moments[uploads ? GPX_UPLOAD_END : GPX_DOWNLOAD_END]);
+                             clock->link_starts[direction],
+                             clock->moments[uploads ? GPX_UPLOAD_END : GPX_DOWNLOAD_END]);
 }
 
 gpx_status gpx_timeline_write(gpx_timeline *timeline, uint32_t slot, gpx_items items) {

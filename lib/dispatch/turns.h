@@ -12,7 +12,7 @@ typedef struct gpx_turns {
     uint64_t issued, serving;
 } gpx_turns;
 
-#define GPX_TURNS_INITIALIZER                                                                                          \
+#define GPX_TURNS_INITIALIZER \
     { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER }
 
 /* Must pass before a turn is taken. */

@@ -24,7 +24,7 @@
     X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)                  \
     X(CUDA_ERROR_CONTAINED, 226)                                 \
     X(CUDA_ERROR_INVALID_SOURCE, 300)                            \
-    X(CUDA_ERROR_OPERATING_SYSTEM, 304) \
+    X(CUDA_ERROR_OPERATING_SYSTEM, 304)                          \
     X(CUDA_ERROR_INVALID_HANDLE, 400)                            \
     X(CUDA_ERROR_NOT_FOUND, 500)                                 \
     X(CUDA_ERROR_NOT_READY, 600)                                 \
@@ -49,7 +49,7 @@
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                    \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                     \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                           \
-    X(CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION, 915) \
+    X(CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION, 915)            \
     X(CUDA_ERROR_UNKNOWN, 999)                                   \
     X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
     X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                    \

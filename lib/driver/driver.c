@@ -49,7 +49,8 @@ static gpx_status fail_to_start(const char *call, CUresult result) {
     case CUDA_ERROR_NO_DEVICE:
         return gpx_no_device(result);
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
-        gpx_error_set(result, "%s does not match the running NVIDIA kernel module: reboot to finish the driver's update",
+        gpx_error_set(result,
+                      "%s does not match the running NVIDIA kernel module: reboot to finish the driver's update",
                       library_path());
         return GPX_ERROR_NO_DRIVER;
     default:
@@ -73,8 +74,8 @@ static gpx_status find_calls(void) {
     for (const struct call *call = calls; call < calls + GPX_LENGTH(calls); call++) {
         void *address = NULL;
         if (call->version <= gpx_cuda.version)
-            result = gpx_cuda.cuGetProcAddress(call->name, &address, call->version, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
-                                               NULL);
+            result =
+                gpx_cuda.cuGetProcAddress(call->name, &address, call->version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND)
             return fail_to_start("cuGetProcAddress", result);
         if (!address && call->required)

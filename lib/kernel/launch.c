@@ -16,7 +16,7 @@ typedef struct launch {
     uint64_t grid[3], block[3];
 } launch;
 
-#define REFUSE(launch, format, ...) \
+#define REFUSE(launch, format, ...)                                                                                \
     GPX_FAIL(GPX_ERROR_INVALID, "cannot launch %s on %s: " format, (launch)->kernel->name, (launch)->device->name, \
              __VA_ARGS__)
 
@@ -88,9 +88,9 @@ static gpx_status allow_shared_memory(const launch *plan, uint32_t bytes) {
         return GPX_OK;
     uint32_t limit = plan->device->context->limits.shared_bytes;
     if ((uint64_t)bytes + function->static_shared_bytes > limit)
-        return REFUSE(plan,
-                      "%" PRIu32 " bytes of dynamic shared memory and %" PRIu32 " of static are past the limit of %" PRIu32,
-                      bytes, function->static_shared_bytes, limit);
+        return REFUSE(
+            plan, "%" PRIu32 " bytes of dynamic shared memory and %" PRIu32 " of static are past the limit of %" PRIu32,
+            bytes, function->static_shared_bytes, limit);
     pthread_mutex_lock(&function->raise_lock);
     gpx_status status = raise_shared_limit(function, plan->device->name, bytes);
     pthread_mutex_unlock(&function->raise_lock);
@@ -112,8 +112,8 @@ static gpx_status check_parameters(const launch *plan, void **params, bool check
     const gpx_signature *signature = &plan->function->parameters;
     for (uint32_t i = 0; i < signature->count; i++) {
         if (!params || !params[i])
-            return REFUSE(plan, "it takes %" PRIu32 " parameters, and parameter %" PRIu32 " is missing", signature->count,
-                          i);
+            return REFUSE(plan, "it takes %" PRIu32 " parameters, and parameter %" PRIu32 " is missing",
+                          signature->count, i);
         uint64_t address;
         if (!check_owners || signature->sizes[i] != sizeof address)
             continue;
@@ -121,7 +121,8 @@ static gpx_status check_parameters(const launch *plan, void **params, bool check
         gpx_ownership owner;
         if (gpx_memory_find_owner(address, &owner) && owner.index != plan->device->context->info.index)
             return REFUSE(plan,
-                          "parameter %" PRIu32 " points into the memory of device %d; copy the data here with gpx_copy, "
+                          "parameter %" PRIu32
+                          " points into the memory of device %d; copy the data here with gpx_copy, "
                           "or set GPX_LAUNCH_FOREIGN_POINTERS if that is meant",
                           i, owner.index);
     }
@@ -145,9 +146,10 @@ gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *s
         !(shape->flags & GPX_LAUNCH_FOREIGN_POINTERS) && !stream->runs_jobs && gpx_several_contexts_are_open();
     GPX_TRY(check_parameters(&plan, params, check_owners));
 
-    CUresult result = gpx_cuda.cuLaunchKernel(plan.function->handle, (unsigned)plan.grid[0], (unsigned)plan.grid[1],
-                                              (unsigned)plan.grid[2], (unsigned)plan.block[0], (unsigned)plan.block[1],
-                                              (unsigned)plan.block[2], shape->shared_bytes, stream->handle, params, NULL);
+    CUresult result =
+        gpx_cuda.cuLaunchKernel(plan.function->handle, (unsigned)plan.grid[0], (unsigned)plan.grid[1],
+                                (unsigned)plan.grid[2], (unsigned)plan.block[0], (unsigned)plan.block[1],
+                                (unsigned)plan.block[2], shape->shared_bytes, stream->handle, params, NULL);
     GPX_TRY(gpx_stream_queued(stream, result, "cuLaunchKernel"));
     gpx_count(&device->counters.launches, 1);
     return GPX_OK;

@@ -31,7 +31,7 @@ static const struct kind {
 };
 
 static gpx_status allow_only(const gpx_arg *arg, unsigned fields, const char *what) {
-#define CHECK_FIELD(name) \
+#define CHECK_FIELD(name)                 \
     if (arg->name && !(fields & F(name))) \
         return REFUSE("`%s` must be zero in %s", #name, what);
     FIELDS(CHECK_FIELD)

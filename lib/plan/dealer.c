@@ -39,7 +39,8 @@ void gpx_dealer_start(gpx_dealer *dealer, const gpx_plan *plan, gpx_hand *hands,
         uint64_t wanted = clamp_to(&hand->sizes, (double)hand->sizes.share / PARTS_IF_UNKNOWN);
         if (!plan->has_partial) {
             uint64_t even_part = gpx_divide_up(gpx_plan_weigh(plan, dealer->common), hand_count - i);
-            wanted = gpx_min(wanted, plan->has_ragged ? even_part : gpx_round_up(even_part, gpx_max(plan->item_bytes, 1)));
+            wanted =
+                gpx_min(wanted, plan->has_ragged ? even_part : gpx_round_up(even_part, gpx_max(plan->item_bytes, 1)));
         }
         hand->opening = gpx_cut(plan, hand_count, dealer->common, wanted);
         take(&dealer->common, hand->opening);

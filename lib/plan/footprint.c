@@ -131,7 +131,8 @@ static gpx_status check_shared_array(const gpx_plan *plan, uint32_t position) {
             continue;
         if (gpx_has_halo(arg) != gpx_has_halo(other))
             return GPX_REFUSE_ARGUMENT(position,
-                                       "it overlaps argument %" PRIu32 ": one reads the array with a halo, and the other "
+                                       "it overlaps argument %" PRIu32
+                                       ": one reads the array with a halo, and the other "
                                        "may write it",
                                        i);
         if (gpx_has_halo(arg) && arg->edge != other->edge)

@@ -24,23 +24,23 @@
 // clang-format on
 
 /* A NaN loses every comparison, which is how a minimum or maximum passes over it. */
-#define DEFINE_OPERATIONS(constant, type, sum_type, lowest, highest) \
-    static void start_##type(uint32_t how, char *numbers, uint64_t size) { \
+#define DEFINE_OPERATIONS(constant, type, sum_type, lowest, highest)                                      \
+    static void start_##type(uint32_t how, char *numbers, uint64_t size) {                                \
         const type identity = how == GPX_COMBINE_SUM ? 0 : how == GPX_COMBINE_MIN ? (highest) : (lowest); \
-        for (uint64_t at = 0; at < size; at += sizeof identity) \
-            memcpy(numbers + at, &identity, sizeof identity); \
-    } \
-    static void combine_##type(uint32_t how, char *totals, const char *numbers, uint64_t size) { \
-        for (uint64_t at = 0; at < size; at += sizeof(type)) { \
-            type total, number; \
-            memcpy(&total, totals + at, sizeof total); \
-            memcpy(&number, numbers + at, sizeof number); \
-            if (how == GPX_COMBINE_SUM) \
-                total = (type)((sum_type)total + (sum_type)number); \
-            else if (how == GPX_COMBINE_MIN ? number < total : number > total) \
-                total = number; \
-            memcpy(totals + at, &total, sizeof total); \
-        } \
+        for (uint64_t at = 0; at < size; at += sizeof identity)                                           \
+            memcpy(numbers + at, &identity, sizeof identity);                                             \
+    }                                                                                                     \
+    static void combine_##type(uint32_t how, char *totals, const char *numbers, uint64_t size) {          \
+        for (uint64_t at = 0; at < size; at += sizeof(type)) {                                            \
+            type total, number;                                                                           \
+            memcpy(&total, totals + at, sizeof total);                                                    \
+            memcpy(&number, numbers + at, sizeof number);                                                 \
+            if (how == GPX_COMBINE_SUM)                                                                   \
+                total = (type)((sum_type)total + (sum_type)number);                                       \
+            else if (how == GPX_COMBINE_MIN ? number < total : number > total)                            \
+                total = number;                                                                           \
+            memcpy(totals + at, &total, sizeof total);                                                    \
+        }                                                                                                 \
     }
 TYPES(DEFINE_OPERATIONS)
 

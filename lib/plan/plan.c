@@ -20,7 +20,8 @@ static gpx_status check_job(const gpx_job *job) {
     if (unknown_flags)
         return REFUSE("the job has unknown flags 0x%" PRIx64, unknown_flags);
     if (!job->kernel == !job->body)
-        return REFUSE("a job needs either a `kernel` or a `body`, and this one has %s", job->kernel ? "both" : "neither");
+        return REFUSE("a job needs either a `kernel` or a `body`, and this one has %s",
+                      job->kernel ? "both" : "neither");
     if (job->arg_count > GPX_MOST_ARGUMENTS)
         return REFUSE("the job's %" PRIu32 " arguments are over the limit of %d", job->arg_count, GPX_MOST_ARGUMENTS);
     if (job->arg_count > 0 && !job->args)
@@ -152,7 +153,8 @@ static gpx_status check_integers(gpx_plan *plan) {
             GPX_TRY(fit_width(plan, i, arg->size ? arg->size : sizeof(uint64_t)));
     }
     if (plan->job.kernel && !has_count)
-        return REFUSE("a job with a `kernel` needs a GPX_ARG_COUNT: a launch has more threads than its chunk has items");
+        return REFUSE(
+            "a job with a `kernel` needs a GPX_ARG_COUNT: a launch has more threads than its chunk has items");
     return GPX_OK;
 }
 
@@ -187,8 +189,8 @@ static gpx_status match_parameter(gpx_plan *plan, uint32_t position, const char 
     const gpx_arg *arg = &plan->args[position].spec;
     if (is_integer(arg) && arg->size == 0) {
         if (declared > sizeof(uint64_t) || declared == 0 || (declared & (declared - 1)) != 0)
-            return GPX_REFUSE_ARGUMENT(position, "it is an integer, and the parameter of %s has %" PRIu32 " bytes", kernel,
-                                       declared);
+            return GPX_REFUSE_ARGUMENT(position, "it is an integer, and the parameter of %s has %" PRIu32 " bytes",
+                                       kernel, declared);
         return fit_width(plan, position, declared);
     }
     bool is_pointer = !is_integer(arg) && arg->kind != GPX_ARG_VALUE;

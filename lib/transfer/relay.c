@@ -50,7 +50,8 @@ static gpx_status pass_pieces(relay *state) {
                       receiving->bounce->bytes + half * half_bytes, receiving->bounce->events[half]};
         GPX_TRY(send_piece(state, &part));
         GPX_TRY(GPX_DRIVER_CALL(context->name, cuStreamWaitEvent, stream, state->sent->handle, 0));
-        GPX_TRY(GPX_DRIVER_CALL(context->name, cuMemcpyHtoDAsync, state->copy->to + offset, part.half, part.size, stream));
+        GPX_TRY(
+            GPX_DRIVER_CALL(context->name, cuMemcpyHtoDAsync, state->copy->to + offset, part.half, part.size, stream));
         GPX_TRY(GPX_DRIVER_CALL(context->name, cuEventRecord, part.half_is_empty, stream));
         state->arrived = part.half_is_empty;
     }
