@@ -141,19 +141,8 @@ TEST(a_list_may_mix_indices_uuids_and_pci_bus_ids) {
 }
 
 TEST(an_entry_that_is_not_understood_is_quoted_and_never_half_read) {
-    const char *const entries[] = {"0-1",
-                                   "0;1",
-                                   "0.5",
-                                   "0x1",
-                                   "-1",
-                                   "cuda:0",
-                                   "\"0\"",
-                                   "[0]",
-                                   "4294967296",
-                                   "0%n",
-                                   "0\xc2\xa0"
-                                   "1",
-                                   "18446744073709551616"};
+    const char *const entries[] = {"0-1",   "0;1", "0.5",        "0x1", "-1",       "cuda:0",
+                                   "\"0\"", "[0]", "4294967296", "0%n", "0\u00a01", "18446744073709551616"};
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         assert_refuses(entries[i], GPX_ERROR_NOT_FOUND, entries[i]);
     assert_refuses("0,77", GPX_ERROR_NOT_FOUND, "77");
