@@ -15,6 +15,9 @@ subdir('sim')
 subdir('headers')
 subdir('core')
 subdir('process')
+subdir('info')
+subdir('abi')
+subdir('docs')
 
 foreach extra_suites : [[], ['large']]
   foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver

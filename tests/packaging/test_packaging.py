@@ -52,8 +52,13 @@ def setUpModule() -> None:
     (archive,) = making.glob("dist/meson-dist/gpx-*.tar.xz")
     run("tar", "-xf", archive, cwd=making)
     (source,) = making.glob("gpx-*")
-    run("meson", "setup", "build", source, f"--prefix={PREFIX}", "--libdir=lib", "-Dtests=disabled", cwd=making)
-    run("meson", "install", "-C", "build", cwd=making)
+    options = [f"--prefix={PREFIX}", "--libdir=lib", "-Dauto_features=disabled", "-Dhalide=enabled", "-Dmlir=enabled"]
+    run("meson", "setup", "build", source, *options, cwd=making)
+    # The examples and benchmarks would take most of the time, and nothing here uses them.
+    targets = json.loads(run("meson", "introspect", "--targets", "build", cwd=making))
+    files = [os.path.relpath(target["filename"][0], making / "build") for target in targets if target["installed"]]
+    run("ninja", "-C", "build", *files, cwd=making)
+    run("meson", "install", "-C", "build", "--no-rebuild", cwd=making)
     shutil.rmtree(making)
 
 
@@ -83,6 +88,23 @@ class Consumers(unittest.TestCase):
         self.build("cc", "main.c", "-o", "main", *flags)
         self.assertNotIn("libgpx.so.1", needed_by(self.project / "main"))
         self.assert_runs("main")
+
+    def test_pkg_config_halide(self) -> None:
+        source = "#include <gpx/halide.h>\nint main(void) { return gpx_halide_user_context(NULL) != NULL; }\n"
+        (self.project / "main.c").write_text(source)
+        # A user's pipeline would bring Halide's runtime.
+        flags = ["-Wl,--warn-unresolved-symbols", *pkg_config("--cflags", "--libs", "gpx-halide")]
+        self.build("cc", "main.c", "-o", "main", *flags)
+        self.assertLessEqual({"gpx_halide_user_context", "halide_cuda_get_stream"}, defined_in(self.project / "main"))
+
+    def test_pkg_config_mlir(self) -> None:
+        source = "void mgpuSetDefaultDevice(int);\nint main(void) { mgpuSetDefaultDevice(2); }\n"
+        (self.project / "main.c").write_text(source)
+        self.build("cc", "main.c", "-o", "main", *pkg_config("--libs", "gpx-mlir"))
+        self.build(PREFIX / "bin/gpx-sim", "-n", "3", "./main", env=LOAD_INSTALLED)
+        # mlir-runner opens it by this path, with no library path set.
+        (runtime,) = pkg_config("--variable=runtime", "gpx-mlir")
+        self.assertIn(f"libgpx.so.1 => {LIBDIR}", run("ldd", runtime))
 
     def test_meson(self) -> None:
         self.build("meson", "setup", "build", "--wrap-mode=nofallback")

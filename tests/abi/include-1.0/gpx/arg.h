@@ -1,0 +1,163 @@
+/* The arguments of a job: what each parameter of its kernel is, and how it travels. */
+#ifndef GPX_ARG_H
+#define GPX_ARG_H
+
+#include <gpx/base.h>
+
+/* An argument's kind, and the fields of gpx_arg that it reads. The others must be zero. */
+enum {
+    /* `size` bytes per item, uploaded `from` and downloaded `to`; with neither, scratch. The kernel gets the address of
+     * the chunk's first item. Also reads `stride`, the halos and `edge`; or `array` in place of all that is on the
+     * host. A resident array may be written by a job that gives it no halo. */
+    GPX_ARG_SPLIT = 1,
+    /* `size` bytes at `from`, uploaded once to each device; or a replicated `array`. Read-only. */
+    GPX_ARG_WHOLE = 2,
+    /* `size` bytes at `from`, passed by value. */
+    GPX_ARG_VALUE = 3,
+    /* The chunk's item count, in the width that the kernel declares. `size` may state the width. */
+    GPX_ARG_COUNT = 4,
+    /* The job-wide index of the chunk's first item, likewise. Every index of the job must fit the width as a signed
+     * number. Before CUDA 12.4 the width is not known, and is taken as 4 bytes unless `size` states it. */
+    GPX_ARG_FIRST = 5,
+    /* `size` bytes per chunk, handed to `done`. They start as the bytes at `from`, else as zeros.
+     * With `combine`, they are numbers of `type` that start as its identity, and `to` gets their combination over all
+     * chunks, taken in chunk order. During `done`, it covers the chunks up to that one. */
+    GPX_ARG_PARTIAL = 6,
+    /* Elements of `size` bytes, uploaded `from` and downloaded `to`. Item i has those from offsets[i] up to
+     * offsets[i + 1], and `offsets` holds `items` + 1 integers of `type`, 32 or 64 bits wide, that never fall. The
+     * kernel indexes its pointer with the offsets as they are, and may touch its own chunk's elements only. */
+    GPX_ARG_RAGGED = 7,
+    /* A uint32_t per item that starts as 0. The kernel sets it to the number of elements that the item produced in each
+     * GPX_ARG_VARIABLE argument that follows, up to the next GPX_ARG_LENGTHS. Downloaded if there is a `to`. */
+    GPX_ARG_LENGTHS = 8,
+    /* Output of variable length, in elements of `size` bytes. Item i of a chunk writes at most `item_capacity` (0: one)
+     * from index i * `item_capacity` on. The library closes the gaps on the device, and copies what was produced to
+     * `to`, in item order. `*produced` gets the number of elements; during `done`, of the chunks up to that one.
+     * If that is over `capacity`, the job fills `to`, counts the rest, and returns GPX_ERROR_OVERFLOW. */
+    GPX_ARG_VARIABLE = 9,
+};
+
+/* What a halo holds past the array's ends. */
+enum {
+    GPX_EDGE_CLAMP = 1,   /* the nearest item */
+    GPX_EDGE_ZERO = 2,    /* zero bytes */
+    GPX_EDGE_WRAP = 3,    /* the items at the other end */
+    GPX_EDGE_PRESENT = 4, /* the caller's memory goes on there; not for resident arrays */
+};
+
+/* Integer sums wrap around. A minimum or maximum passes over NaNs. */
+enum { GPX_COMBINE_SUM = 1, GPX_COMBINE_MIN = 2, GPX_COMBINE_MAX = 3 };
+
+enum {
+    GPX_TYPE_INT8 = 1,
+    GPX_TYPE_UINT8 = 2,
+    GPX_TYPE_INT16 = 3,
+    GPX_TYPE_UINT16 = 4,
+    GPX_TYPE_INT32 = 5,
+    GPX_TYPE_UINT32 = 6,
+    GPX_TYPE_INT64 = 7,
+    GPX_TYPE_UINT64 = 8,
+    GPX_TYPE_FLOAT = 9,
+    GPX_TYPE_DOUBLE = 10,
+};
+
+/* Sized by gpx_job.arg_size. */
+typedef struct gpx_arg {
+    uint32_t kind; /* GPX_ARG_* */
+    uint32_t edge; /* GPX_EDGE_*; a halo needs one */
+    const void *from;
+    void *to;
+    uint64_t size;
+    int64_t stride;       /* host bytes from item to item, 0: `size`; on the device, items are packed */
+    uint64_t halo_before; /* items around the chunk that the kernel may read */
+    uint64_t halo_after;
+    gpx_array *array;
+    uint32_t type;    /* GPX_TYPE_* */
+    uint32_t combine; /* GPX_COMBINE_* */
+    const void *offsets;
+    uint64_t capacity;
+    uint64_t item_capacity;
+    uint64_t *produced;
+} gpx_arg;
+
+// clang-format off
+/* The size of what `p` points to. Does not compile for a `void *`. */
+#ifdef __cplusplus
+#define GPX_SIZE_OF(p) sizeof(*(p))
+#else
+#define GPX_SIZE_OF(p) sizeof(__typeof__(*(p))[1])
+#endif
+
+/* The bytes of `n` elements at `p`, with `n` evaluated twice. A product that overflows gives a size that is refused. */
+#define GPX_BYTES_OF(p, n) \
+    ((double)(n) * (double)GPX_SIZE_OF(p) < 1e19 ? (uint64_t)(n) * GPX_SIZE_OF(p) : UINT64_MAX)
+
+/* The GPX_TYPE_* of what `p` points to. Does not compile for other types. */
+#ifdef __cplusplus
+extern "C++" {
+template <typename T> constexpr uint32_t gpx_type_of(const T *) {
+    static_assert(T(1) % T(2) == T(1) && sizeof(T) <= 8, "GPX_TYPE_OF needs a pointer to numbers");
+    return uint32_t(sizeof(T) == 1 ? GPX_TYPE_INT8 : sizeof(T) == 2 ? GPX_TYPE_INT16 :
+                    sizeof(T) == 4 ? GPX_TYPE_INT32 : GPX_TYPE_INT64) + (T(-1) > T(0));
+}
+constexpr uint32_t gpx_type_of(const float *) { return GPX_TYPE_FLOAT; }
+constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
+}
+#define GPX_TYPE_OF(p) gpx_type_of(p)
+#else
+#define GPX_TYPE_OF(p) _Generic(*(p), \
+    signed char: GPX_TYPE_INT8, unsigned char: GPX_TYPE_UINT8, short: GPX_TYPE_INT16, unsigned short: GPX_TYPE_UINT16, \
+    int: GPX_TYPE_INT32, unsigned: GPX_TYPE_UINT32, long: GPX_TYPE_INT64, unsigned long: GPX_TYPE_UINT64, \
+    long long: GPX_TYPE_INT64, unsigned long long: GPX_TYPE_UINT64, float: GPX_TYPE_FLOAT, double: GPX_TYPE_DOUBLE)
+#endif
+
+/* Initialisers for a list of gpx_arg. An item or element is what `p` points to. */
+#define GPX_IN(p) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_SIZE_OF(p)}
+#define GPX_OUT(p) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_SIZE_OF(p)}
+#define GPX_INOUT(p) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_SIZE_OF(p)}
+#define GPX_WHOLE(p, n) {.kind = GPX_ARG_WHOLE, .from = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_VALUE(v) {.kind = GPX_ARG_VALUE, .from = &(v), .size = sizeof(v)}
+#define GPX_COUNT {.kind = GPX_ARG_COUNT}
+#define GPX_FIRST {.kind = GPX_ARG_FIRST}
+
+/* The same for 64-bit parameters, which a driver before CUDA 12.4 cannot tell from 32-bit ones. */
+#define GPX_COUNT64 {.kind = GPX_ARG_COUNT, .size = 8}
+#define GPX_FIRST64 {.kind = GPX_ARG_FIRST, .size = 8}
+
+/* Items that are packed rows of `n` elements. */
+#define GPX_IN_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_OUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_INOUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_BYTES_OF(p, n)}
+
+/* An input of which the kernel may also read `n` items on either side of its chunk. */
+#define GPX_IN_HALO(p, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (edge_mode), .from = (p), \
+    .size = GPX_SIZE_OF(p), .halo_before = (n), .halo_after = (n)}
+
+/* Resident arrays: a shard to read and write, a shard with halos to read, and a replicated array to read. */
+#define GPX_RESIDENT(a) {.kind = GPX_ARG_SPLIT, .array = (a)}
+#define GPX_RESIDENT_HALO(a, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (edge_mode), .halo_before = (n), \
+    .halo_after = (n), .array = (a)}
+#define GPX_REPLICATED(a) {.kind = GPX_ARG_WHOLE, .array = (a)}
+
+/* Reductions into the `n` numbers at `p`. */
+#define GPX_COMBINE(p, n, how) {.kind = GPX_ARG_PARTIAL, .to = (p), .size = GPX_BYTES_OF(p, n), \
+    .type = GPX_TYPE_OF(p), .combine = (how)}
+#define GPX_SUM(p, n) GPX_COMBINE(p, n, GPX_COMBINE_SUM)
+#define GPX_MIN(p, n) GPX_COMBINE(p, n, GPX_COMBINE_MIN)
+#define GPX_MAX(p, n) GPX_COMBINE(p, n, GPX_COMBINE_MAX)
+
+/* Ragged rows. GPX_OFFSETS passes the offsets themselves, with the one that ends the chunk's last row. */
+#define GPX_RAGGED_IN(p, row_offsets) {.kind = GPX_ARG_RAGGED, .from = (p), .size = GPX_SIZE_OF(p), \
+    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets)}
+#define GPX_RAGGED_OUT(p, row_offsets) {.kind = GPX_ARG_RAGGED, .to = (p), .size = GPX_SIZE_OF(p), \
+    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets)}
+#define GPX_OFFSETS(p) {.kind = GPX_ARG_SPLIT, .edge = GPX_EDGE_PRESENT, .from = (p), .size = GPX_SIZE_OF(p), \
+    .halo_after = 1}
+
+/* A filter's output: at most one element per item, into room for `n` at `p`. `count` points to a uint64_t. */
+#define GPX_LENGTHS {.kind = GPX_ARG_LENGTHS}
+#define GPX_VARIABLE(p, n, count) {.kind = GPX_ARG_VARIABLE, .to = (p), .size = GPX_SIZE_OF(p), \
+    .capacity = (uint64_t)(n), .produced = (count)}
+// clang-format on
+
+#endif
