@@ -56,9 +56,9 @@ static gpx_status multiply_block(const gpx_chunk *chunk, void *user) {
 
 static void multiply(gpx_group *gpus, sizes size, const float *a, gpx_array *b, float *c) {
     gpx_arg args[] = {
-        [ARG_A] = {.kind = GPX_ARG_SPLIT, .from = a, .size = size.k * sizeof *a},
+        [ARG_A] = GPX_IN_ROWS(a, size.k),
         [ARG_B] = GPX_REPLICATED(b),
-        [ARG_C] = {.kind = GPX_ARG_SPLIT, .to = c, .size = size.n * sizeof *c},
+        [ARG_C] = GPX_OUT_ROWS(c, size.n),
     };
     check(gpx_scatter_gather(gpus, &(gpx_job){GPX_JOB(size.m, args), .body = multiply_block, .user = &size,
                                               .item_threads = size.n, .align_items = TILE_ROWS}));

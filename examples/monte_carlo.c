@@ -71,7 +71,7 @@ static void compare_with_theory(const tally *result) {
 }
 
 int main(int argc, char **argv) {
-    uint64_t paths = 100000000000, chunk_paths = 1 << 28;
+    uint64_t paths = 100000000000, chunk_paths = 0;
     read_parameters(argc, argv,
                     (parameter[]){{"PATHS", &paths, index_limit}, {"CHUNK_PATHS", &chunk_paths, 1ULL << 36}, {0}});
     gpx_group *gpus;
@@ -81,9 +81,7 @@ int main(int argc, char **argv) {
 
     tally result = {.wanted = paths, .percent_shown = -1};
     gpx_arg args[] = {
-        {.kind = GPX_ARG_COUNT, .size = sizeof(uint64_t)}, /* drivers before CUDA 12.4 cannot tell these widths */
-        {.kind = GPX_ARG_FIRST, .size = sizeof(uint64_t)}, GPX_VALUE(seed), GPX_SUM(&result.total, 1),
-        [ARG_RECORD] = GPX_MAX(&result.record, 1),
+        GPX_COUNT64, GPX_FIRST64, GPX_VALUE(seed), GPX_SUM(&result.total, 1), [ARG_RECORD] = GPX_MAX(&result.record, 1),
     };
     gpx_status status = gpx_scatter_gather(
         gpus, &(gpx_job){GPX_JOB(paths, args), .kernel = kernel_named(module, "monte_carlo"), .done = chunk_done,
