@@ -57,7 +57,7 @@ static CUresult driver_result(const trial *t) {
 
 static void start_failing(const trial *t) {
     if (t->fault->result)
-        (sim->fail)(NULL, t->nth, driver_result(t), t->duration == ONCE ? GPX_SIM_ONCE : GPX_SIM_PERSISTENTLY);
+        sim->start_failing(NULL, t->nth, driver_result(t), t->duration == ONCE ? GPX_SIM_ONCE : GPX_SIM_PERSISTENTLY);
     else
         host_fail(t->fault->resource, t->nth, t->duration != ONCE);
 }

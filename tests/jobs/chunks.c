@@ -166,6 +166,6 @@ JOB_TEST(chunks_shrink_to_fit_the_grid) {
     const gpx_sim *sim = test_need_simulator();
     gpx_arg args[] = {GPX_COUNT, GPX_FIRST, {GPX_ARG_SPLIT, .size = 8}};
     gpx_job job = {GPX_JOB(MIB, args), .kernel = kernel_named("number64"), .item_threads = GIB / 4, .block_threads = 1};
-    (sim->fail)("cuLaunchKernel", 1, CUDA_ERROR_UNKNOWN, GPX_SIM_PERSISTENTLY);
+    sim->start_failing("cuLaunchKernel", 1, CUDA_ERROR_UNKNOWN, GPX_SIM_PERSISTENTLY);
     assert_fails(gpx_scatter_gather(open_group(1), &job), GPX_ERROR_DRIVER, "cuLaunchKernel");
 }
