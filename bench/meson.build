@@ -1,6 +1,6 @@
 # The programs look for their PTX in their own folder.
 foreach file : ['kernels.ptx', '../examples/filter.ptx', '../examples/jacobi.ptx', '../examples/monte_carlo.ptx']
-  configure_file(input: file, output: '@PLAINNAME@', copy: true)
+  fs.copyfile(file)
 endforeach
 
 # The checks pass over every byte of every result, and take most of a run unless they are vectorised.
@@ -44,6 +44,10 @@ if cuda_root != ''
       dependencies: [bench_harness_dep, bench_cublas_dep],
     )
   endif
+endif
+
+if halide_compiler_dep.found()
+  subdir('halide')
 endif
 
 if get_option('tests').allowed()

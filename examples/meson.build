@@ -51,6 +51,14 @@ if mpi_dep.found() and mpirun.found()
   examples += {'mpi': executable('mpi', 'mpi.c', dependencies: [example_dep, mpi_dep])}
 endif
 
+if halide_compiler_dep.found()
+  subdir('halide')
+endif
+if gpx_mlir_dep.found()
+  subdir('mlir')
+endif
+subdir('python')
+
 if get_option('tests').allowed()
   subdir('tests')
 endif

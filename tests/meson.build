@@ -4,7 +4,7 @@
 #
 # It copies the files that they read into the build folder, where test_file() finds them:
 #
-#     configure_file(input: 'basic.ptx', output: '@PLAINNAME@', copy: true)
+#     fs.copyfile('basic.ptx')
 tests_on_every_driver = {}
 large_tests_on_every_driver = {}
 
@@ -15,6 +15,10 @@ subdir('sim')
 subdir('headers')
 subdir('core')
 subdir('process')
+subdir('jobs')
+subdir('faults')
+subdir('fuzz')
+subdir('adapters')
 subdir('info')
 subdir('abi')
 subdir('docs')

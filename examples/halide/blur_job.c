@@ -29,7 +29,7 @@ gpx_status blur_on_group(gpx_group *gpus, const float *sharp, float *blurred, in
     uint64_t row = (uint64_t)width * sizeof(float);
     gpx_arg args[] = {
         {.kind = GPX_ARG_SPLIT, .from = sharp, .size = row, .halo_before = 1, .halo_after = 1, .edge = GPX_EDGE_CLAMP},
-        {.kind = GPX_ARG_SPLIT, .to = blurred, .size = row},
+        GPX_OUT_ROWS(blurred, width),
     };
     blur_job whole = {
         .job = {GPX_JOB(height, args), .body = blur_band, .user = &whole, .item_threads = (uint64_t)width},

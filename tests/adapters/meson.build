@@ -1,6 +1,6 @@
-# Programs, by test name, for 1, 2 and 4 simulated devices, for the GPU, and for two views of it.
+# Programs, by test name, for 1, 2 and 4 simulated devices. The first kind also runs on the GPU and two views of it.
 adapter_tests = {}
-adapter_examples = {}
+simulated_adapter_tests = {}
 
 # A sanitizer's runtime must come first in a process, so Python and mlir-runner cannot load such a build.
 loadable = get_option('b_sanitize') == 'none'
@@ -12,7 +12,7 @@ if halide_compiler_dep.found()
     dependencies: [test_support_dep, blur_dep],
   )}
   foreach name, program : halide_examples
-    adapter_examples += {'halide-example-' + name: program}
+    adapter_tests += {'halide-example-' + name: program}
   endforeach
 endif
 
@@ -23,20 +23,21 @@ if gpx_mlir_dep.found()
 
   foreach version, tools : mlir_tools
     compile = [compile_mlir, '--tools', tools, '@INPUT@', '-o', '@OUTPUT@']
+    as_written = [compile, '--has-tokens']
     name = 'mlir-' + version
 
-    operations = custom_target(input: 'mlir/operations.mlir', output: name + '-operations.o', command: compile)
+    operations = custom_target(input: 'mlir/operations.mlir', output: name + '-operations.o', command: as_written)
     adapter_tests += {name: executable(name, 'mlir/ahead_of_time.c', 'mlir/device_cases.c',
       devices_objects[version], operations,
       include_directories: mlir_example_inc,
       dependencies: mlir_test_deps,
     )}
-    adapter_examples += {name + '-example': mlir_examples[version]}
+    simulated_adapter_tests += {name + '-example': mlir_examples[version]}
 
     if version.version_compare('>=19')
       adapter_tests += {name + '-recent': executable(name + '-recent', 'mlir/recent.c', operations,
-        custom_target(input: 'mlir/recent_operations.mlir', output: name + '-recent.o', command: compile),
-        custom_target(input: 'mlir/hopper.mlir', output: name + '-hopper.o', command: [compile, '--chip', 'sm_90']),
+        custom_target(input: 'mlir/recent_operations.mlir', output: name + '-recent.o', command: as_written),
+        custom_target(input: 'mlir/hopper.mlir', output: name + '-hopper.o', command: [as_written, '--chip', 'sm_90']),
         dependencies: mlir_test_deps,
       )}
     endif
@@ -65,7 +66,7 @@ if gpx_mlir_dep.found()
   endif
 endif
 
-foreach name, program : adapter_tests + adapter_examples
+foreach name, program : adapter_tests + simulated_adapter_tests
   foreach count : ['1', '2', '4']
     test('@0@-on-@1@'.format(name, count), gpx_sim, args: ['-n', count, program], suite: 'sim', timeout: 120)
   endforeach
@@ -74,6 +75,10 @@ foreach name, program : adapter_tests
   test(name, with_gpu, args: [program], suite: 'gpu', timeout: 120)
   test(name, with_gpu, args: [gpx_sim, '--real', '-n', '2', program], suite: 'views', timeout: 120)
 endforeach
+
+if halide_compiler_dep.found()
+  test('bench-halide', gpx_sim, args: [halide_bench, '--rounds=1'], suite: 'sim', timeout: 120)
+endif
 
 if loadable
   numpy_args = ['-B', numpy_example, gpx_shared, python_example_ptx]

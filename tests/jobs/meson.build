@@ -1,5 +1,5 @@
-configure_file(input: 'kernels.ptx', output: '@PLAINNAME@', copy: true)
-configure_file(input: 'check_trace.py', output: '@PLAINNAME@', copy: true)
+fs.copyfile('kernels.ptx')
+fs.copyfile('check_trace.py')
 
 random_job_sources = files('random_job.c', 'reference.c')
 job_fixture = static_library('job_fixture', 'fixture.c', 'main.c', random_job_sources, dependencies: test_support_dep)

@@ -1,5 +1,5 @@
 foreach file : ['basic.cu', 'basic.ptx', 'gate.ptx', 'placement.ptx']
-  configure_file(input: file, output: '@PLAINNAME@', copy: true)
+  fs.copyfile(file)
 endforeach
 
 # The cases that load machine code are skipped where these are not built.

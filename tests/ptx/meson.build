@@ -1,4 +1,4 @@
-configure_file(input: 'kernels.ptx', output: '@PLAINNAME@', copy: true)
+fs.copyfile('kernels.ptx')
 
 ptx_harness = static_library('ptx-harness', 'harness.c', dependencies: [ptx_dep, cmocka_dep])
 

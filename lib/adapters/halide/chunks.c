@@ -1,9 +1,12 @@
 /* A job's chunk as a halide_buffer_t. */
+#include <gpx/array.h>
 #include <gpx/halide.h>
 
 #include <HalideRuntimeCuda.h>
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 static uint64_t element_size(const halide_buffer_t *buffer) {
     return (buffer->type.bits + 7u) / 8;
@@ -21,15 +24,23 @@ static bool fits(const halide_buffer_t *buffer, int dimensions, uint64_t size) {
     return last < elements;
 }
 
+/* The bytes of an item if the argument is split, else of all of it. */
+static uint64_t size_of(const gpx_arg *arg) {
+    gpx_array_layout layout = {.struct_size = sizeof layout};
+    if (!arg->array || gpx_array_get_layout(arg->array, &layout) != GPX_OK)
+        return arg->size;
+    return arg->kind == GPX_ARG_SPLIT ? layout.item_size : layout.item_size * layout.items;
+}
+
 /* Cuts the last dimension down to the chunk, and moves `address` back to the start of the halo. Returns what is wrong,
- * or NULL. A resident array's argument has no size, so there the buffer's own stride is trusted. */
+ * or NULL. */
 static const char *narrow(halide_buffer_t *buffer, const gpx_job *job, const gpx_chunk *chunk, const gpx_arg *arg,
                           uint64_t *address) {
     if (buffer->dimensions < 1 || (uint64_t)buffer->dim[buffer->dimensions - 1].extent != job->items)
         return "the extent of the buffer's last dimension is not the job's number of items";
 
     halide_dimension_t *items = &buffer->dim[buffer->dimensions - 1];
-    uint64_t item_size = arg->array ? (uint64_t)items->stride * element_size(buffer) : arg->size;
+    uint64_t item_size = size_of(arg);
     if (item_size % element_size(buffer) != 0)
         return "the size of an item is not a multiple of that of the buffer's type";
     if (!fits(buffer, buffer->dimensions - 1, item_size))
@@ -59,13 +70,15 @@ static const char *locate(halide_buffer_t *buffer, const gpx_job *job, const gpx
     if (buffer->host || buffer->device || !buffer->type.bits)
         return "the buffer must have a type and a shape, and no memory";
 
-    const gpx_arg *arg = (const gpx_arg *)((const char *)job->args + (size_t)position * job->arg_size);
+    /* The caller's gpx_arg may be shorter or longer than ours. */
+    gpx_arg arg = {0};
+    memcpy(&arg, (const char *)job->args + (size_t)position * job->arg_size, MIN(job->arg_size, sizeof arg));
     *address = (uintptr_t)chunk->data[position];
-    if (arg->kind == GPX_ARG_SPLIT)
-        return narrow(buffer, job, chunk, arg, address);
-    if (arg->kind != GPX_ARG_WHOLE)
+    if (arg.kind == GPX_ARG_SPLIT)
+        return narrow(buffer, job, chunk, &arg, address);
+    if (arg.kind != GPX_ARG_WHOLE)
         return "it is neither GPX_ARG_SPLIT nor GPX_ARG_WHOLE";
-    return arg->array || fits(buffer, buffer->dimensions, arg->size) ? NULL : "the buffer does not lie within it";
+    return fits(buffer, buffer->dimensions, size_of(&arg)) ? NULL : "the buffer does not lie within it";
 }
 
 int gpx_halide_wrap_chunk(halide_buffer_t *buffer, const gpx_job *job, const gpx_chunk *chunk, uint32_t position) {

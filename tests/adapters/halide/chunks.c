@@ -20,8 +20,7 @@ static void assert_group_blurs(gpx_group *group, int width, int height) {
     close_picture(&subject);
 }
 
-static void every_gpu_blurs_its_share_of_one_image(void **state) {
-    (void)state;
+TEST(every_gpu_blurs_its_share_of_one_image) {
     enum { WIDTH = 301, HEIGHT = 403 };
     gpx_group *group = open_all_devices();
     int count = gpx_group_size(group);
@@ -43,16 +42,14 @@ static void every_gpu_blurs_its_share_of_one_image(void **state) {
     gpx_group_release(group);
 }
 
-static void images_may_be_smaller_than_a_tile_or_the_group(void **state) {
-    (void)state;
+TEST(images_may_be_smaller_than_a_tile_or_the_group) {
     gpx_group *group = open_all_devices();
     for (int height = 1; height <= 9; height++)
         assert_group_blurs(group, height % 2 ? 1 : 65, height);
     gpx_group_release(group);
 }
 
-static void an_image_may_be_larger_than_the_memory_limit(void **state) {
-    (void)state;
+TEST(an_image_may_be_larger_than_the_memory_limit) {
     gpx_group *group;
     gpx_group_options options = {.struct_size = sizeof options, .device_memory_limit = 64 * KIB};
     assert_ok(gpx_group_open(&options, &group));
@@ -74,8 +71,7 @@ static gpx_status blur_shard(const gpx_chunk *chunk, void *job) {
     return failed ? GPX_ERROR_CANCELLED : GPX_OK;
 }
 
-static void resident_arrays_are_blurred_in_place(void **state) {
-    (void)state;
+TEST(resident_arrays_are_blurred_in_place) {
     gpx_group *group = open_all_devices();
     picture subject;
     open_picture(&subject, RESIDENT_WIDTH, RESIDENT_HEIGHT, 8);
@@ -121,8 +117,7 @@ static void open_band(band *opened, gpx_stream *stream) {
     describe_image(&opened->view, NULL, 10, 100);
 }
 
-static void a_view_keeps_the_arrays_coordinates(void **state) {
-    (void)state;
+TEST(a_view_keeps_the_arrays_coordinates) {
     gpx_stream *stream = test_stream(test_device(0));
     band rows, table;
     open_band(&rows, stream);
@@ -151,8 +146,7 @@ static void assert_refused(band *wrong, gpx_stream *stream, uint32_t position, c
     open_band(wrong, stream);
 }
 
-static void a_view_that_does_not_fit_is_refused(void **state) {
-    (void)state;
+TEST(a_view_that_does_not_fit_is_refused) {
     gpx_stream *stream = test_stream(test_device(0));
     band wrong;
     open_band(&wrong, stream);
@@ -181,9 +175,18 @@ static void a_view_that_does_not_fit_is_refused(void **state) {
     gpx_stream_release(stream);
 }
 
-static const struct CMUnitTest cases[] = {
-    TEST_CASE(every_gpu_blurs_its_share_of_one_image),       TEST_CASE(images_may_be_smaller_than_a_tile_or_the_group),
-    TEST_CASE(an_image_may_be_larger_than_the_memory_limit), TEST_CASE(resident_arrays_are_blurred_in_place),
-    TEST_CASE(a_view_keeps_the_arrays_coordinates),          TEST_CASE(a_view_that_does_not_fit_is_refused),
-};
-const test_area chunk_cases = TEST_AREA(cases);
+TEST(a_view_must_fit_a_resident_array) {
+    gpx_group *group = open_all_devices();
+    gpx_stream *stream = test_stream(gpx_group_device(group, 0));
+    gpx_array *narrow;
+    assert_ok(gpx_array_create(group, &(gpx_array_layout){sizeof(gpx_array_layout), 100, 9 * sizeof(float)}, &narrow));
+    band wrong;
+    open_band(&wrong, stream);
+    wrong.args[ROWS] = (gpx_arg)GPX_RESIDENT(narrow);
+    assert_refused(&wrong, stream, ROWS, "within one item");
+    wrong.args[TABLE] = (gpx_arg)GPX_REPLICATED(narrow);
+    assert_refused(&wrong, stream, TABLE, "does not lie within");
+    gpx_array_release(narrow);
+    gpx_stream_release(stream);
+    gpx_group_release(group);
+}

@@ -38,6 +38,4 @@ void assert_pipeline_works(gpx_stream *stream);
 void expect_halide_error(void);
 void assert_halide_error(const char *part);
 
-extern const test_area pipeline_cases, chunk_cases;
-
 #endif

@@ -1,6 +1,5 @@
-#include "images.h"
+#include "support/support.h"
 
 int main(void) {
-    const test_area *const areas[] = {&pipeline_cases, &chunk_cases};
-    return test_run_areas(areas, COUNT_OF(areas));
+    return test_run_all();
 }

@@ -23,8 +23,7 @@ static void run_an_instance(int thread, void *devices) {
     assert_null(test_current_context());
 }
 
-static void each_gpu_runs_its_own_instance(void **state) {
-    (void)state;
+TEST(each_gpu_runs_its_own_instance) {
     int count = test_device_count();
     gpx_device **devices = test_zeros((size_t)count * sizeof *devices);
     for (int i = 0; i < count; i++)
@@ -33,16 +32,14 @@ static void each_gpu_runs_its_own_instance(void **state) {
     free(devices);
 }
 
-static void a_pipeline_runs_on_stream_0(void **state) {
-    (void)state;
+TEST(a_pipeline_runs_on_stream_0) {
     gpx_stream *stream;
     assert_ok(gpx_stream_wrap(test_device(0), NULL, &stream));
     assert_pipeline_works(stream);
     gpx_stream_release(stream);
 }
 
-static void a_pipeline_with_intermediates_does_not_wait(void **state) {
-    (void)state;
+TEST(a_pipeline_with_intermediates_does_not_wait) {
     gpx_stream *stream = test_stream(test_device(0));
     picture subject;
     open_picture(&subject, 70, 11, 1);
@@ -84,19 +81,16 @@ static void assert_late_download_is_complete(bool with_user_context) {
     gpx_stream_release(stream);
 }
 
-static void a_copy_to_pinned_memory_is_complete_on_return(void **state) {
-    (void)state;
+TEST(a_copy_to_pinned_memory_is_complete_on_return) {
     assert_late_download_is_complete(true);
 }
 
-static void a_copy_with_no_user_context_waits_for_the_pipeline(void **state) {
-    (void)state;
+TEST(a_copy_with_no_user_context_waits_for_the_pipeline) {
     assert_late_download_is_complete(false);
 }
 
 /* The second round gets a new context at the old one's address, where Halide remembers a module. */
-static void buffers_outlive_their_stream_and_device(void **state) {
-    (void)state;
+TEST(buffers_outlive_their_stream_and_device) {
     for (unsigned round = 0; round < 2; round++) {
         gpx_device *device;
         assert_ok(gpx_device_open(test_device_count() - 1, &device));
@@ -115,8 +109,7 @@ static void buffers_outlive_their_stream_and_device(void **state) {
     }
 }
 
-static void halide_device_release_is_harmless(void **state) {
-    (void)state;
+TEST(halide_device_release_is_harmless) {
     gpx_stream *stream = test_stream(test_device(0));
     assert_pipeline_works(stream);
     halide_device_release(gpx_halide_user_context(stream), halide_cuda_device_interface());
@@ -125,11 +118,9 @@ static void halide_device_release_is_harmless(void **state) {
     gpx_stream_release(stream);
 }
 
-static void halide_sees_the_streams_device(void **state) {
-    (void)state;
+TEST(halide_sees_the_streams_device) {
     gpx_stream *stream = test_stream(test_device(test_device_count() - 1));
-    gpx_device_info info = {.struct_size = sizeof info};
-    assert_ok(gpx_device_get_info(gpx_stream_device(stream), &info));
+    gpx_device_info info = test_info(gpx_stream_device(stream));
     int major, minor;
     assert_int_equal(
         halide_cuda_device_interface()->compute_capability(gpx_halide_user_context(stream), &major, &minor), 0);
@@ -138,8 +129,7 @@ static void halide_sees_the_streams_device(void **state) {
     gpx_stream_release(stream);
 }
 
-static void a_buffer_is_copied_between_gpus(void **state) {
-    (void)state;
+TEST(a_buffer_is_copied_between_gpus) {
     test_need_devices(2);
     gpx_stream *first = test_stream(test_device(0)), *second = test_stream(test_device(1));
     picture subject;
@@ -161,8 +151,7 @@ static void a_buffer_is_copied_between_gpus(void **state) {
     gpx_stream_release(second);
 }
 
-static void a_buffer_of_another_gpu_is_refused(void **state) {
-    (void)state;
+TEST(a_buffer_of_another_gpu_is_refused) {
     test_need_devices(2);
     gpx_stream *first = test_stream(test_device(0)), *second = test_stream(test_device(1));
     picture subject;
@@ -180,8 +169,7 @@ static void a_buffer_of_another_gpu_is_refused(void **state) {
     gpx_stream_release(second);
 }
 
-static void a_pipeline_with_no_user_context_is_refused(void **state) {
-    (void)state;
+TEST(a_pipeline_with_no_user_context_is_refused) {
     picture subject;
     open_picture(&subject, 8, 8, 5);
     expect_halide_error();
@@ -190,8 +178,7 @@ static void a_pipeline_with_no_user_context_is_refused(void **state) {
     close_picture(&subject);
 }
 
-static void a_failure_is_reported_and_survived(void **state) {
-    (void)state;
+TEST(a_failure_is_reported_and_survived) {
     const gpx_sim *sim = test_need_simulator();
     gpx_stream *stream = test_stream(test_device(0));
     const char *const calls[] = {"cuModuleLoadDataEx", "cuMemAllocFromPoolAsync", "cuMemcpyHtoDAsync",
@@ -199,7 +186,7 @@ static void a_failure_is_reported_and_survived(void **state) {
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         picture subject;
         open_picture(&subject, 8, 8, 6);
-        sim->fail(calls[i], 1, CUDA_ERROR_OUT_OF_MEMORY, GPX_SIM_PERSISTENTLY);
+        sim->start_failing(calls[i], 1, CUDA_ERROR_OUT_OF_MEMORY, GPX_SIM_PERSISTENTLY);
         expect_halide_error();
         assert_int_not_equal(blur_picture(stream, &subject), 0);
         assert_halide_error("device 0");
@@ -210,24 +197,6 @@ static void a_failure_is_reported_and_survived(void **state) {
     gpx_stream_release(stream);
 }
 
-static void exit_and_static_destructors_are_clean(void **state) {
-    (void)state;
+TEST(exit_and_static_destructors_are_clean) {
     test_run_command(TEST_LIST(test_file("adapters/halide_exit").text), &(test_child){0});
 }
-
-static const struct CMUnitTest cases[] = {
-    TEST_CASE(each_gpu_runs_its_own_instance),
-    TEST_CASE(a_pipeline_runs_on_stream_0),
-    TEST_CASE(a_pipeline_with_intermediates_does_not_wait),
-    TEST_CASE(a_copy_to_pinned_memory_is_complete_on_return),
-    TEST_CASE(a_copy_with_no_user_context_waits_for_the_pipeline),
-    TEST_CASE(buffers_outlive_their_stream_and_device),
-    TEST_CASE(halide_device_release_is_harmless),
-    TEST_CASE(halide_sees_the_streams_device),
-    TEST_CASE(a_buffer_is_copied_between_gpus),
-    TEST_CASE(a_buffer_of_another_gpu_is_refused),
-    TEST_CASE(a_pipeline_with_no_user_context_is_refused),
-    TEST_CASE(a_failure_is_reported_and_survived),
-    TEST_CASE(exit_and_static_destructors_are_clean),
-};
-const test_area pipeline_cases = TEST_AREA(cases);
