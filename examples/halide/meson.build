@@ -14,6 +14,7 @@ blur_pipeline = custom_target('blur',
 # The pipeline with Halide's runtime as it comes, and the same with the adapter.
 plain_blur_dep = declare_dependency(
   sources: blur_pipeline,
+  compile_args: '-isystem' + meson.current_build_dir(), # the generated header is not ours to keep free of warnings
   include_directories: include_directories('.'),
   dependencies: [halide_headers_dep, threads_dep, dl_dep],
 )

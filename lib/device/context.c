@@ -135,7 +135,9 @@ bool gpx_scope_enter_to_clean(gpx_scope *scope, gpx_context *context) {
     relax_capture_mode(scope);
     if (probe(context) == CUDA_ERROR_CONTEXT_IS_DESTROYED)
         return false;
-    scope->pushed = gpx_cuda.cuCtxPushCurrent(context->handle) == CUDA_SUCCESS;
+    /* The caller cannot try a release again, so a passing failure must not become a leak. */
+    for (int tries = 0; tries < 2 && !scope->pushed; tries++)
+        scope->pushed = gpx_cuda.cuCtxPushCurrent(context->handle) == CUDA_SUCCESS;
     return true;
 }
 

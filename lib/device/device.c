@@ -161,13 +161,8 @@ gpx_status gpx_device_wrap(struct CUctx_st *context, gpx_device **device) {
     GPX_REQUIRE(context);
     GPX_TRY(gpx_driver_start());
     GPX_TRY(gpx_check_no_fault());
-    GPX_TRY(GPX_DRIVER_CALL(where, cuCtxPushCurrent, context));
-    GPX_SCOPE(scope);
-    scope.pushed = true;
-    CUdevice gpu;
     int index;
-    GPX_TRY(GPX_DRIVER_CALL(where, cuCtxGetDevice, &gpu));
-    GPX_TRY(gpx_gpu_index(gpu, &index));
+    GPX_TRY(gpx_gpu_of_context(context, where, &index));
     return adopt(context, index, where, &(bool){false}, device);
 }
 

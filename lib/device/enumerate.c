@@ -5,6 +5,7 @@
 #include "device/selection.h"
 #include "driver/result.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,13 +31,21 @@ gpx_status gpx_gpu_handle(int index, CUdevice *gpu) {
     return GPX_DRIVER_CALL("the driver", cuDeviceGet, gpu, index);
 }
 
-gpx_status gpx_gpu_index(CUdevice gpu, int *index) {
+static gpx_status index_of(CUdevice gpu, int *index) {
     for (*index = 0;; ++*index) {
         CUdevice candidate;
         GPX_TRY(gpx_gpu_handle(*index, &candidate));
         if (candidate == gpu)
             return GPX_OK;
     }
+}
+
+gpx_status gpx_gpu_of_context(CUcontext context, const char *where, int *index) {
+    CUdevice gpu;
+    GPX_TRY(GPX_DRIVER_CALL(where, cuCtxPushCurrent, context));
+    gpx_status status = GPX_DRIVER_CALL(where, cuCtxGetDevice, &gpu);
+    gpx_cuda.cuCtxPopCurrent(&context);
+    return status == GPX_OK ? index_of(gpu, index) : status;
 }
 
 static void format_uuid(const CUuuid *uuid, char *text) {
@@ -61,6 +70,9 @@ gpx_status gpx_gpu_describe(int index, gpx_device_info *info) {
     GPX_TRY(GPX_DRIVER_CALL(where, cuDeviceGetUuid, &uuid, gpu));
     GPX_TRY(GPX_DRIVER_CALL(where, cuDeviceTotalMem, &memory_bytes, gpu));
     format_uuid(&uuid, info->uuid);
+    /* As sysfs and lspci write it. */
+    for (char *digit = info->pci_bus_id; *digit; digit++)
+        *digit = (char)tolower((unsigned char)*digit);
     info->memory_bytes = memory_bytes;
 
 #define READ(field, name) GPX_TRY(GPX_DRIVER_CALL(where, cuDeviceGetAttribute, &info->field, name, gpu))

@@ -8,7 +8,7 @@
 
 /* Starts the driver if need be. */
 gpx_status gpx_gpu_handle(int index, CUdevice *gpu);
-gpx_status gpx_gpu_index(CUdevice gpu, int *index);
+gpx_status gpx_gpu_of_context(CUcontext context, const char *where, int *index);
 gpx_status gpx_gpu_describe(int index, gpx_device_info *info);
 
 #endif

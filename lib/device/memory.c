@@ -128,13 +128,32 @@ static CUdeviceptr withdraw_any(gpx_context *context) {
     return address;
 }
 
+static void free_each(gpx_context *context, CUdeviceptr first) {
+    for (CUdeviceptr address = first; address; address = withdraw_any(context))
+        gpx_cuda.cuMemFree(address);
+}
+
+/* A reset takes plain allocations with it, but leaves those of a pool. Freeing them takes a live context. */
+static void free_after_reset(gpx_context *context, CUdeviceptr first) {
+    CUcontext successor;
+    if (context->pool && gpx_cuda.cuDevicePrimaryCtxRetain(&successor, context->gpu) == CUDA_SUCCESS) {
+        if (gpx_cuda.cuCtxPushCurrent(successor) == CUDA_SUCCESS) {
+            free_each(context, first);
+            gpx_cuda.cuCtxPopCurrent(&successor);
+        }
+        gpx_cuda.cuDevicePrimaryCtxRelease(context->gpu);
+    }
+    while (withdraw_any(context))
+        continue;
+}
+
 void gpx_memory_free_all(gpx_context *context, bool alive) {
-    CUdeviceptr address = withdraw_any(context);
+    CUdeviceptr first = withdraw_any(context);
     /* Our own streams have finished, but others may still use the memory. */
-    if (address && alive && context->had_wrapped_streams)
+    if (first && alive && context->had_wrapped_streams)
         gpx_cuda.cuCtxSynchronize();
-    /* A reset takes plain allocations with it, but leaves those of a pool. */
-    for (; address; address = withdraw_any(context))
-        if (alive || context->pool)
-            gpx_cuda.cuMemFree(address);
+    if (alive)
+        free_each(context, first);
+    else if (first)
+        free_after_reset(context, first);
 }

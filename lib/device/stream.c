@@ -1,6 +1,7 @@
 #include "device/stream.h"
 
 #include "base/fork.h"
+#include "device/enumerate.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,13 @@ void gpx_stream_destroy(gpx_stream *stream, bool alive) {
     free(stream);
 }
 
+static gpx_status refuse_foreign(const gpx_device *device, CUcontext owner) {
+    int index;
+    GPX_TRY(gpx_gpu_of_context(owner, "the stream to wrap", &index));
+    return GPX_FAIL(GPX_ERROR_INVALID, "the stream to wrap belongs to a context on device %d, not to that of %s", index,
+                    device->name);
+}
+
 gpx_status gpx_stream_wrap(gpx_device *device, struct CUstream_st *native, gpx_stream **stream) {
     GPX_REQUIRE_AND_CLEAR(stream);
     GPX_REQUIRE(device);
@@ -76,8 +84,7 @@ gpx_status gpx_stream_wrap(gpx_device *device, struct CUstream_st *native, gpx_s
     CUcontext owner;
     GPX_TRY(GPX_DRIVER_CALL(device->name, cuStreamGetCtx, native, &owner));
     if (owner != device->context->handle)
-        return GPX_FAIL(GPX_ERROR_INVALID, "the stream to wrap belongs to another context than that of %s",
-                        device->name);
+        return refuse_foreign(device, owner);
     GPX_TRY(make_handle(device, stream));
     (*stream)->handle = native;
     (*stream)->is_wrapped = true;

@@ -18,6 +18,8 @@ static void *place_on_host(const gpx_plan_arg *planned, gpx_ticket *ticket) {
     const gpx_arg *arg = &planned->spec;
     if (arg->kind == GPX_ARG_PARTIAL)
         return ticket->results + planned->offset;
+    if (arg->kind == GPX_ARG_COUNT || arg->kind == GPX_ARG_FIRST)
+        return arg->kind == GPX_ARG_COUNT ? &ticket->items.count : &ticket->items.first;
     char *base = arg->to ? arg->to : (char *)arg->from;
     if (!base)
         return NULL;

@@ -32,11 +32,16 @@ static gpx_status take_given(gpx_roster *roster, gpx_device *const *devices, uin
     return GPX_OK;
 }
 
+/* Busy or full. Some drivers give no better reason than UNKNOWN. */
+static bool is_unavailable(gpx_status failure) {
+    int32_t cause = gpx_last_driver_error();
+    return failure == GPX_ERROR_BUSY || cause == CUDA_ERROR_OUT_OF_MEMORY || cause == CUDA_ERROR_UNKNOWN;
+}
+
 static gpx_status open_candidate(void *shared, size_t position) {
     candidates *all = shared;
     gpx_status status = gpx_device_open(all->indices[position], &all->devices[position]);
-    bool is_full = status == GPX_ERROR_NO_MEMORY && gpx_last_driver_error() == CUDA_ERROR_OUT_OF_MEMORY;
-    if (!all->may_skip || !(is_full || status == GPX_ERROR_BUSY))
+    if (status == GPX_OK || !all->may_skip || !is_unavailable(status))
         return status;
     gpx_error_save(&all->excuses[position], status);
     return GPX_OK;

@@ -121,37 +121,63 @@ static const char *skip_space_and_comments(const char *text) {
             text = strchrnul(text, '\n');
         } else if (strncmp(text, "/*", 2) == 0) {
             const char *end = strstr(text + 2, "*/");
-            if (!end)
-                return text;
-            text = end + 2;
+            text = end ? end + 2 : strchr(text, '\0');
         } else {
             return text;
         }
     }
 }
 
-static bool read_ptx_version(gpx_image *image) {
+/* The end of the comments, or of the quoted file name, at `text`; else `text` itself. */
+static const char *skip_prose(const char *text) {
+    if (*text != '"')
+        return *text == '/' ? skip_space_and_comments(text) : text;
+    const char *end = text + 1 + strcspn(text + 1, "\"\n");
+    return end + (*end == '"');
+}
+
+/* The driver's assembler refuses any byte outside ASCII, even in a comment. */
+static gpx_status reduce_to_ascii(char *text) {
+    size_t line = 1;
+    const char *prose_end = text;
+    for (char *at = text; *at; line += *at++ == '\n') {
+        if (at >= prose_end)
+            prose_end = skip_prose(at);
+        if (isascii(*at))
+            continue;
+        if (at >= prose_end)
+            return GPX_FAIL(GPX_ERROR_IMAGE,
+                            "line %zu has a character that is not ASCII, such as a no-break space: PTX allows none", line);
+        *at = '?';
+    }
+    return GPX_OK;
+}
+
+static gpx_status check_ptx(gpx_image *image) {
     static const char directive[] = ".version";
     const char *text = skip_space_and_comments(image->data);
     if (strncmp(text, directive, sizeof directive - 1) != 0)
-        return false;
+        return GPX_FAIL(GPX_ERROR_IMAGE,
+                        "the image is not PTX, a cubin or a fatbin: it is text that does not start with .version. For "
+                        "CUDA C, use gpx_module_from_source or a file named *.cu");
+    GPX_TRY(reduce_to_ascii(image->data));
     char *end;
     long major = strtol(skip_space_and_comments(text + sizeof directive - 1), &end, 10);
     if (major < 1 || major > INT16_MAX || end[0] != '.' || !isdigit((unsigned char)end[1]))
-        return false;
+        return GPX_FAIL(GPX_ERROR_IMAGE, "the PTX's .version is not followed by a number such as 8.0");
     image->ptx_major = (int)major;
     image->ptx_minor = (int)gpx_min((uint64_t)strtol(end + 1, NULL, 10), INT16_MAX);
-    return true;
+    return GPX_OK;
 }
 
 static gpx_status copy_ptx(const char *text, size_t size, gpx_image *image) {
     GPX_TRY(copy_text(text, size, "the image is not PTX, a cubin or a fatbin", image));
-    if (read_ptx_version(image))
-        return GPX_OK;
-    free(image->data);
-    image->data = NULL;
-    return GPX_FAIL(GPX_ERROR_IMAGE, "the image is not PTX, a cubin or a fatbin: it is text that does not start with "
-                                     ".version. For CUDA C, use gpx_module_from_source or a file named *.cu");
+    gpx_status status = check_ptx(image);
+    if (status != GPX_OK) {
+        free(image->data);
+        image->data = NULL;
+    }
+    return status;
 }
 
 gpx_status gpx_image_copy(const void *bytes, size_t size, gpx_image *image) {

@@ -88,9 +88,10 @@ static gpx_status allow_shared_memory(const launch *plan, uint32_t bytes) {
         return GPX_OK;
     uint32_t limit = plan->device->context->limits.shared_bytes;
     if ((uint64_t)bytes + function->static_shared_bytes > limit)
-        return REFUSE(
-            plan, "%" PRIu32 " bytes of dynamic shared memory and %" PRIu32 " of static are past the limit of %" PRIu32,
-            bytes, function->static_shared_bytes, limit);
+        return REFUSE(plan,
+                      "%" PRIu32 " bytes of dynamic shared memory are past the limit of %" PRIu32
+                      ", which is the device's %" PRIu32 " less the kernel's static ones",
+                      bytes, limit - function->static_shared_bytes, limit);
     pthread_mutex_lock(&function->raise_lock);
     gpx_status status = raise_shared_limit(function, plan->device->name, bytes);
     pthread_mutex_unlock(&function->raise_lock);

@@ -11,7 +11,9 @@
 #include <string.h>
 
 #define REFUSE(...) GPX_FAIL(GPX_ERROR_INVALID, __VA_ARGS__)
-#define SHORTEST_ARG offsetof(gpx_arg, type)
+/* Shorter ones could not describe anything. */
+#define SHORTEST_JOB offsetof(gpx_job, body)
+#define SHORTEST_ARG offsetof(gpx_arg, stride)
 
 enum { ASSUMED_WIDTH = 4 /* of a count or first, where the driver cannot tell */ };
 
@@ -40,6 +42,8 @@ static gpx_status check_job(const gpx_job *job) {
 
 static gpx_status read_job(const gpx_job *job, gpx_plan *plan) {
     GPX_TRY(gpx_sized_read("gpx_job", &plan->job, sizeof plan->job, job, job->struct_size));
+    if (job->struct_size < SHORTEST_JOB)
+        return REFUSE("the job's `struct_size` of %" PRIu64 " is too small: set it to sizeof(gpx_job)", job->struct_size);
     GPX_TRY(check_job(&plan->job));
     plan->has_thread_hint = plan->job.kernel || plan->job.item_threads != 0;
     plan->job.item_threads = gpx_max(plan->job.item_threads, 1);

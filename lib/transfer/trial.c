@@ -46,8 +46,10 @@ static gpx_status open_end(end *side) {
 }
 
 static void close_end(end *side) {
+    if (!side->stream)
+        return;
     GPX_SCOPE(scope);
-    if (side->stream && gpx_scope_enter_to_clean(&scope, side->device->context))
+    if (gpx_scope_enter_to_clean(&scope, side->device->context))
         gpx_stream_finish(side->stream);
     gpx_free(side->stream, side->memory);
     gpx_stream_release(side->stream);

@@ -1,6 +1,6 @@
 wrapped_calls = [
   'aligned_alloc', 'asprintf', 'calloc', 'fclose', 'fopen64', 'free', 'malloc', 'mmap64', 'munmap', 'pthread_atfork',
-  'pthread_create', 'pthread_join', 'realloc', 'strdup', 'strndup', 'tdelete', 'tsearch',
+  'pthread_create', 'pthread_join', 'realloc', 'strdup', 'strndup', 'tdelete', 'tdestroy', 'tsearch',
 ]
 wrap_args = []
 foreach call : wrapped_calls

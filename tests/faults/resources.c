@@ -122,6 +122,17 @@ WRAP(void *, tdelete, const void *key, void **root, int (*compare)(const void *,
     return __real_tdelete(key, root, compare);
 }
 
+static void count_node(const void *node, VISIT order, int depth) {
+    (void)node;
+    (void)depth;
+    blocks -= order == leaf || order == endorder;
+}
+
+WRAP(void, tdestroy, void *root, void (*destroy)(void *)) {
+    twalk(root, count_node);
+    __real_tdestroy(root, destroy);
+}
+
 /* Meson asks for 64-bit file offsets, which gives these two their names. */
 WRAP(FILE *, fopen64, const char *path, const char *mode) {
     return ALLOCATE(fopen64, path, mode);

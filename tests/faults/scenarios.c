@@ -4,7 +4,8 @@
 
 void release_handles(handles *h) {
     gpx_group_release(h->group);
-    for (int i = 0; i < 2; i++) {
+    /* The second device goes first, because its stream may still be reading the first one's memory. */
+    for (int i = 1; i >= 0; i--) {
         gpx_device_release(h->devices[i]);
         gpx_device_release(h->parts[i]);
         gpx_array_release(h->arrays[i]);

@@ -53,11 +53,12 @@ static void walk_fatbin(const gpx_image *image) {
     expect_inside(image, header_bytes, payload_bytes);
 }
 
-/* Text loses only a byte order mark and closing NULs, and a reader of C strings sees all of it. */
+/* Text loses only a byte order mark and closing NULs, and a reader of C strings sees all of it. PTX becomes ASCII. */
 static void expect_same_text(const gpx_image *text, const uint8_t *data, size_t size) {
     size_t mark = starts_with(data, size, "\xEF\xBB\xBF") ? 3 : 0;
     EXPECT(text->size > 0 && strlen(text->data) == text->size && mark + text->size <= size);
-    EXPECT(memcmp(text->data, data + mark, text->size) == 0);
+    for (size_t i = 0; i < text->size; i++)
+        EXPECT((uint8_t)text->data[i] == (text->ptx_major != 0 && data[mark + i] >= 0x80 ? '?' : data[mark + i]));
     for (size_t i = mark + text->size; i < size; i++)
         EXPECT(data[i] == 0);
 }

@@ -254,9 +254,9 @@ static gpx_status run_with_sizes(size_t job_size, size_t arg_size, uint8_t job_t
 JOB_TEST(shorter_structs_read_as_zeros) {
     for (size_t size = offsetof(gpx_job, body); size < sizeof(gpx_job); size += 8)
         assert_ok(run_with_sizes(size, sizeof(gpx_arg), 0, 0));
-    for (size_t size = 64; size < sizeof(gpx_arg); size += 8)
+    for (size_t size = offsetof(gpx_arg, stride); size < sizeof(gpx_arg); size += 8)
         assert_ok(run_with_sizes(sizeof(gpx_job), size, 0, 0));
-    assert_fails(run_with_sizes(sizeof(gpx_job), 56, 0, 0), GPX_ERROR_INVALID, "arg_size");
+    assert_fails(run_with_sizes(sizeof(gpx_job), offsetof(gpx_arg, size), 0, 0), GPX_ERROR_INVALID, "arg_size");
     assert_fails(run_with_sizes(8, sizeof(gpx_arg), 0, 0), GPX_ERROR_INVALID, "struct_size");
 }
 

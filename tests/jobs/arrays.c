@@ -48,8 +48,10 @@ JOB_TEST(arrays_of_one_length_share_an_even_split_that_jobs_follow) {
     gpx_group *group = open_group(3);
     gpx_arg narrow[] = {GPX_RESIDENT(make_array(group, ITEMS, 1, 0, NULL))};
     gpx_arg wide[] = {GPX_RESIDENT(make_array(group, ITEMS, 12, 5, NULL))};
-    const chunk_log *shards = run_logged(group, (gpx_job){GPX_JOB(ITEMS, narrow), .body = do_nothing});
-    const chunk_log *again = run_logged(group, (gpx_job){GPX_JOB(ITEMS, wide), .body = do_nothing});
+    const chunk_log *shards =
+        run_logged(group, (gpx_job){GPX_JOB(ITEMS, narrow), .body = do_nothing, .chunk_items = ITEMS});
+    const chunk_log *again =
+        run_logged(group, (gpx_job){GPX_JOB(ITEMS, wide), .body = do_nothing, .flags = GPX_JOB_EVEN_SPLIT});
     size_t devices = (size_t)gpx_group_size(group);
     assert_int_equal(shards->count, devices);
     for (size_t i = 0; i < devices; i++) {
