@@ -66,7 +66,12 @@ static gpx_status check_longest_chunk(const gpx_plan *plan, gpx_device *device, 
         return GPX_OK;
     GPX_ENTER(device->context);
     gpx_shape shape = gpx_chunk_shape(&plan->job, count);
-    return gpx_launch_check(device, plan->job.kernel, gpx_kernel_cached(plan->job.kernel, device->context), &shape);
+    gpx_status status =
+        gpx_launch_check(device, plan->job.kernel, gpx_kernel_cached(plan->job.kernel, device->context), &shape);
+    if (status == GPX_ERROR_INVALID)
+        gpx_error_reword("for a chunk of %" PRIu64 " items of %" PRIu64 " threads, %s", count, plan->job.item_threads,
+                         gpx_last_error());
+    return status;
 }
 
 gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {

@@ -45,7 +45,7 @@ static gpx_status require_size(const gpx_arg *arg) {
 
 static gpx_status check_product(uint64_t count, uint64_t size) {
     if (gpx_multiply(count, size) > GPX_MAX_BYTES)
-        return REFUSE("the size of %" PRIu64 " times %" PRIu64 " bytes overflows", count, size);
+        return REFUSE("the size of %" PRIu64 " items of %" PRIu64 " bytes overflows", count, size);
     return GPX_OK;
 }
 

@@ -128,8 +128,13 @@ gpx_status copy_between_devices(handles *h) {
     TRY(gpx_stream_sync(h->streams[1]));
     TRY(gpx_copy(h->streams[0], h->on_device[0], m->x, size));
     TRY(gpx_stream_sync(h->streams[0]));
-    TRY(gpx_copy(h->streams[1], h->on_device[1], h->on_device[0], size));
-    TRY(gpx_copy(h->streams[1], m->y, h->on_device[1], size));
+    gpx_status status = gpx_copy(h->streams[1], h->on_device[1], h->on_device[0], size);
+    if (status == GPX_OK)
+        status = gpx_copy(h->streams[1], m->y, h->on_device[1], size);
+    /* The first device's memory must outlast a copy that is still queued. Even a failed wait of the simulator waits. */
+    if (status != GPX_OK)
+        test_cu()->cuStreamSynchronize(gpx_stream_native(h->streams[1]));
+    TRY(status);
     assert_same_bytes(m->y, m->x, size);
     return GPX_OK;
 }

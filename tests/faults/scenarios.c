@@ -4,8 +4,7 @@
 
 void release_handles(handles *h) {
     gpx_group_release(h->group);
-    /* The second device goes first, because its stream may still be reading the first one's memory. */
-    for (int i = 1; i >= 0; i--) {
+    for (int i = 0; i < 2; i++) {
         gpx_device_release(h->devices[i]);
         gpx_device_release(h->parts[i]);
         gpx_array_release(h->arrays[i]);

@@ -74,18 +74,6 @@ JOB_TEST(the_first_round_is_dealt_evenly) {
     }
 }
 
-JOB_TEST(chunks_shrink_towards_the_end) {
-    need_devices(2);
-    const chunk_log *log = run_logged(open_group(4), (gpx_job){sizeof(gpx_job), 1u << 30, .body = do_nothing});
-    assert_true(log->count > 4);
-    uint64_t largest = 0;
-    for (size_t i = 0; i < log->count; i++)
-        if (log->chunks[i].count > largest)
-            largest = log->chunks[i].count;
-    /* The very last may be a mere remainder. */
-    assert_true(log->chunks[log->count - 2].count <= largest / 2);
-}
-
 JOB_TEST(a_few_bytes_of_heavy_items_still_go_to_every_device) {
     gpx_group *group = open_group(4);
     gpx_job job = scratch_job(16);

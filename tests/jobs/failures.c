@@ -49,7 +49,7 @@ JOB_TEST(a_kernel_fault_ends_the_job_and_is_the_cause_of_all_later_errors) {
     assert_status(run_faulty_job(group, (gpx_arg)GPX_OUT(out), 0, &complete), GPX_ERROR_FAULT);
     assert_int_equal(gpx_last_driver_error(), CUDA_ERROR_ILLEGAL_ADDRESS);
     assert_in_range(complete, 0, BAD_ITEM / CHUNK * CHUNK);
-    assert_all_calls_fail(group, array, GPX_ERROR_FAULT, copy_of(gpx_last_error(), strlen(gpx_last_error())));
+    assert_all_calls_fail(group, array, GPX_ERROR_FAULT, copy_of(gpx_last_error(), strlen(gpx_last_error()) + 1));
     assert_status(gpx_device_check(device_at(0)), GPX_ERROR_FAULT);
     test_forgive_misuses();
 }

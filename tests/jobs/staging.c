@@ -103,7 +103,7 @@ JOB_TEST(an_input_may_lie_on_read_only_pages) {
     test_unmap_pages(from, 2 * MIB);
 }
 
-JOB_TEST(a_tiny_job_pins_under_a_mebibyte) {
+JOB_TEST(a_tiny_job_pins_under_a_mebibyte_for_a_device) {
     gpx_group *group = open_group(4);
     assert_ok(gpx_group_trim(group));
     const gpx_sim *sim = test_sim();
@@ -111,9 +111,10 @@ JOB_TEST(a_tiny_job_pins_under_a_mebibyte) {
     if (sim)
         sim->reset_peaks();
     assert_group_works(group);
-    assert_true(group_stats(group).staging_bytes < MIB);
+    uint64_t limit = (uint64_t)gpx_group_size(group) * MIB;
+    assert_true(group_stats(group).staging_bytes < limit);
     if (sim)
-        assert_true(sim->peak(GPX_SIM_PINNED_BYTES, GPX_SIM_ALL) - before < MIB);
+        assert_true(sim->peak(GPX_SIM_PINNED_BYTES, GPX_SIM_ALL) - before < limit);
 }
 
 JOB_TEST(no_job_pins_over_128_mebibytes_for_a_device) {

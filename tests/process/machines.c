@@ -52,7 +52,7 @@ TEST(identities_follow_the_card_however_cuda_visible_devices_names_it) {
     gpx_device_info three = test_query(3), two = test_query(2);
     run_with_visible(__func__, "3,2", cards);
     run_with_visible(__func__, "3,2,-1,0", cards);
-    snprintf(list, sizeof list, "%s,MIG-%s", three.uuid, two.uuid + strlen("GPU-"));
+    snprintf(list, sizeof list, "%s,MIG-%.36s", three.uuid, two.uuid + strlen("GPU-"));
     run_with_visible(__func__, list, cards);
 }
 
