@@ -23,7 +23,7 @@ bench_harness_dep = declare_dependency(
 
 bench_scaling = executable('scaling',
   'scaling/json.c', 'scaling/main.c', 'scaling/measure.c', 'scaling/options.c', 'scaling/plot.c', 'scaling/staging.c',
-  'scaling/table.c', '../lib/base/json.c', '../lib/base/streaming.c',
+  'scaling/table.c', '../lib/base/json.c', '../lib/base/bulk_copy.c',
   dependencies: bench_harness_dep,
 )
 

@@ -1,6 +1,6 @@
 gpx_sources = files(
-  'base/clock.c', 'base/copiers.c', 'base/error.c', 'base/file.c', 'base/fork.c', 'base/json.c', 'base/ranges.c',
-  'base/rows.c', 'base/sized.c', 'base/streaming.c', 'base/threads.c', 'base/topology.c', 'base/trace.c',
+  'base/bulk_copy.c', 'base/clock.c', 'base/copiers.c', 'base/error.c', 'base/file.c', 'base/fork.c', 'base/json.c',
+  'base/ranges.c', 'base/rows.c', 'base/sized.c', 'base/threads.c', 'base/topology.c', 'base/trace.c',
   'driver/driver.c', 'driver/image.c', 'driver/nvrtc.c', 'driver/result.c',
   'device/context.c', 'device/device.c', 'device/device_calls.c', 'device/enumerate.c', 'device/event.c',
   'device/memory.c', 'device/pages.c', 'device/partition.c', 'device/pinned.c', 'device/place.c',
@@ -16,9 +16,7 @@ gpx_sources = files(
 )
 subdir('dispatch')
 
-gpx_c_args = []
 gpx_options = {
-  'c_args': gpx_c_args,
   'include_directories': [public_inc, internal_inc],
   'dependencies': [threads_dep, dl_dep],
   'gnu_symbol_visibility': 'hidden',

@@ -1,6 +1,6 @@
 #include "scaling/staging.h"
 
-#include "base/streaming.h"
+#include "base/bulk_copy.h"
 #include "harness/text.h"
 #include "harness/threads.h"
 

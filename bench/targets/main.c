@@ -22,7 +22,7 @@ static const named_case cases[] = {
     {"copy", case_copy, "gpx_copy each way, against the driver", 5},
     {"partitions", case_partitions, "an arithmetic-bound job on 8 partitions against one of them", 5},
     {"trace", case_trace, "jobs with GPX_TRACE set against the same without", 9},
-    {"launch", case_launch, "gpx_launch against cuLaunchKernel", 31},
+    {"launch", case_launch, "gpx_launch against cuLaunchKernel", 99},
     {"lookup", case_lookup, "gpx_kernel_function against cuModuleGetFunction", 15},
     {"lease", case_lease, "a stream's lease against its creation", 15},
     {"threads", case_threads, "look-ups and leases on up to 16 threads against one", 9},

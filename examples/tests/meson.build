@@ -100,7 +100,7 @@ foreach suite, cases : {'sim': sim_cases, 'gpu': gpu_cases, 'views': views_cases
       continue
     endif
     name = 'example-' + case['name']
-    command = case.get('launcher', []) + [examples[case['example']]] + case.get('args', [])
+    command = [examples[case['example']]] + case.get('args', [])
     checks = ['--expect=device \\d+: [1-9]']
     if suite != 'gpu'
       devices = case['devices'].to_string()
@@ -108,7 +108,7 @@ foreach suite, cases : {'sim': sim_cases, 'gpu': gpu_cases, 'views': views_cases
       command = [gpx_sim, '-n', devices] + (suite == 'views' ? ['--real'] : case.get('sim', [])) + command
       checks = ['--devices', devices]
     endif
-    args = (case.get('shares', true) ? checks : []) + case.get('checks', []) + ['--'] + command
+    args = (case.get('shares', true) ? checks : []) + case.get('checks', []) + ['--'] + case.get('launcher', []) + command
     if suite == 'sim'
       test(name, check_run, args: args, suite: suite, timeout: 120)
     else

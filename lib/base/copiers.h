@@ -10,8 +10,12 @@
 /* One caller's claim on the pool. */
 typedef struct gpx_crew {
     uint32_t most_helpers;
+    bool saturates_memory; /* with the copies of each device alone */
     _Atomic uint32_t busy_helpers;
 } gpx_crew;
+
+/* For at most `threads` in all, among them the `posters` that drive the devices. */
+gpx_crew gpx_crew_of(uint32_t threads, uint32_t posters, uint32_t devices);
 
 /* A copy that several threads share out in slices. It must stay in place until it is done. */
 typedef struct gpx_copy_task {

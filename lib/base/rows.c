@@ -1,7 +1,7 @@
 #include "base/rows.h"
 
 #include "base/arithmetic.h"
-#include "base/streaming.h"
+#include "base/bulk_copy.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ __attribute__((always_inline)) static inline void copy_each(walk rows, size_t ro
         memcpy(rows.to + row * rows.to_step, rows.from + row * rows.from_step, row_bytes);
 }
 
-static void copy_walk(walk rows, size_t row_bytes, bool streaming) {
+static void copy_walk(walk rows, size_t row_bytes, gpx_copy_method method) {
     /* With a constant size each copy is a move or two, which matters for one field of an array of structs. */
 #define NARROW(bytes)           \
     case bytes:                 \
@@ -35,12 +35,14 @@ static void copy_walk(walk rows, size_t row_bytes, bool streaming) {
         break;
     }
 #undef NARROW
-    if (!streaming) {
+    if (method == GPX_COPY_PLAIN) {
         copy_each(rows, row_bytes);
         return;
     }
+    void (*copy)(void *, const void *, size_t) =
+        method == GPX_COPY_STREAMING ? gpx_streaming_copy : gpx_prefetching_copy;
     for (int64_t row = 0; row < (int64_t)rows.count; row++)
-        gpx_streaming_copy(rows.to + row * rows.to_step, rows.from + row * rows.from_step, row_bytes);
+        copy(rows.to + row * rows.to_step, rows.from + row * rows.from_step, row_bytes);
 }
 
 /* Copies `count` runs of `run_bytes`, one per row, starting `done` bytes into the copy. Returns the bytes copied. */
@@ -53,7 +55,7 @@ static uint64_t copy_runs(const gpx_row_copy *copy, uint64_t done, uint64_t coun
     char *packed = copy->packed + done;
     copy_walk(copy->unpack ? (walk){spread, packed, rows->stride, (int64_t)run_bytes, count}
                            : (walk){packed, spread, (int64_t)run_bytes, rows->stride, count},
-              run_bytes, copy->streaming);
+              run_bytes, copy->method);
     return count * run_bytes;
 }
 
@@ -64,6 +66,6 @@ void gpx_copy_rows(const gpx_row_copy *copy) {
     uint64_t done = copy_runs(copy, 0, 1, head);
     done += copy_runs(copy, done, (copy->size - done) / row_bytes, row_bytes);
     copy_runs(copy, done, 1, copy->size - done);
-    if (copy->streaming)
+    if (copy->method == GPX_COPY_STREAMING)
         gpx_streaming_fence();
 }

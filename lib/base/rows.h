@@ -19,13 +19,15 @@ static inline bool gpx_rows_are_packed(const gpx_rows *rows) {
     return rows->stride == (int64_t)rows->row_bytes;
 }
 
+typedef enum gpx_copy_method { GPX_COPY_PLAIN, GPX_COPY_STREAMING, GPX_COPY_PREFETCHING } gpx_copy_method;
+
 typedef struct gpx_row_copy {
     gpx_rows rows;
     uint64_t offset; /* where to start, counted in packed bytes; may be inside a row */
     uint64_t size;
     char *packed; /* holds the `size` bytes */
     bool unpack;  /* from `packed` to the rows, else the other way */
-    bool streaming;
+    gpx_copy_method method;
 } gpx_row_copy;
 
 void gpx_copy_rows(const gpx_row_copy *copy);

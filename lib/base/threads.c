@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include "base/error.h"
+#include "base/topology.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -30,6 +31,7 @@ bool gpx_thread_start(const char *name, void *(*run)(void *), void *argument) {
     bool started = pthread_create(&thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) {
+        gpx_spread_over_usable_cpus(thread);
         pthread_setname_np(thread, name);
         pthread_detach(thread);
     }

@@ -6,6 +6,7 @@
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -13,18 +14,30 @@
 
 enum { MOST_CPUS = 8192, MOST_NODES = 1024, LONG_BITS = sizeof(long) * CHAR_BIT };
 
-static uint32_t usable_cpus(void) {
-    cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
-    /* The main thread's mask, because a runtime may have bound the calling one to a single CPU. */
-    if (sched_getaffinity(getpid(), sizeof cpus, cpus) != 0)
-        return 1;
-    return (uint32_t)CPU_COUNT_S(sizeof cpus, cpus);
+typedef struct cpu_mask {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+} cpu_mask;
+
+/* The main thread's mask, because a runtime may have bound the calling one to a single CPU. */
+static bool read_usable_cpus(cpu_mask *mask) {
+    return sched_getaffinity(getpid(), sizeof mask->sets, mask->sets) == 0;
+}
+
+static uint32_t count_usable_cpus(void) {
+    cpu_mask mask;
+    return read_usable_cpus(&mask) ? (uint32_t)CPU_COUNT_S(sizeof mask.sets, mask.sets) : 1;
+}
+
+void gpx_spread_over_usable_cpus(pthread_t thread) {
+    cpu_mask mask;
+    if (read_usable_cpus(&mask))
+        pthread_setaffinity_np(thread, sizeof mask.sets, mask.sets);
 }
 
 static gpx_status read_host_threads(uint32_t *threads) {
     const char *text = getenv("GPX_HOST_THREADS");
     if (!text || !*text) {
-        *threads = usable_cpus();
+        *threads = count_usable_cpus();
         return GPX_OK;
     }
     char *end;

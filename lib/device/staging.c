@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "base/knob.h"
 /* Past this, further copies at the same time get the smallest size: slower, but none has to wait for another. */
-#define BUDGET (96 * GPX_MIB)
+#define BUDGET (112 * GPX_MIB)
 
 static uint64_t size_of(int size_class) {
-    const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, KNOB(RING, 16) * GPX_MIB};
+    /* In the largest, what a core has copied leaves its own cache before the link comes round to it again. */
+    static const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, 32 * GPX_MIB};
     return sizes[size_class];
 }
 

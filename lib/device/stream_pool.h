@@ -7,6 +7,7 @@
 #define GPX_DEVICE_STREAM_POOL_H
 
 #include "base/list.h"
+#include "base/topology.h"
 
 #include <gpx/stream.h>
 
@@ -14,7 +15,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { GPX_PRIORITIES = 2, GPX_SHELVES = 64, GPX_CACHE_LINE_PAIR = 128 /* CPUs fetch lines in pairs */ };
+enum { GPX_PRIORITIES = 2, GPX_SHELVES = 64 };
 
 typedef struct gpx_shelf {
     alignas(GPX_CACHE_LINE_PAIR) _Atomic(gpx_stream *) streams[GPX_PRIORITIES];

@@ -142,7 +142,8 @@ static gpx_status move_in_turn(move *all) {
     if (!all->gathers)
         all->array->fresh = (gpx_halo){0};
     bool in_parallel = size >= LEAST_BYTES_IN_PARALLEL && group->host_threads >= group->size;
-    all->crew.most_helpers = group->host_threads - (in_parallel ? group->size : 1);
+    uint32_t at_once = in_parallel ? group->size : 1;
+    all->crew = gpx_crew_of(group->host_threads, at_once, at_once);
     gpx_status status = gpx_for_each(group->size, in_parallel, move_shard, all);
     for (uint32_t i = 0; status != GPX_OK && i < group->size; i++)
         gpx_member_drain(&group->members[i]);

@@ -2,7 +2,6 @@
  * its time or block, so with one, each further lane has a thread of its own. */
 #include "dispatch/run.h"
 
-#include "base/arithmetic.h"
 #include "base/threads.h"
 #include "base/trace.h"
 #include "dispatch/halo.h"
@@ -81,9 +80,9 @@ static void drive_the_rest(run *job) {
 
 static void drive(run *job) {
     const gpx_job *spec = &job->ledger.plan->job;
-    uint32_t size = job->group->size, threads = job->group->host_threads;
+    uint32_t size = job->group->size;
     bool uses_errands = spec->body && !(spec->flags & GPX_JOB_ASYNC);
-    job->crew.most_helpers = threads - (uint32_t)gpx_min(uses_errands ? size : 1, threads);
+    job->crew = gpx_crew_of(job->group->host_threads, uses_errands ? size : 1, size);
     for (driven_lane *own = job->lanes + 1; uses_errands && own < job->lanes + size; own++) {
         if (gpx_lane_is_finished(&own->lane))
             continue;

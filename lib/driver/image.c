@@ -147,7 +147,8 @@ static gpx_status reduce_to_ascii(char *text) {
             continue;
         if (at >= prose_end)
             return GPX_FAIL(GPX_ERROR_IMAGE,
-                            "line %zu has a character that is not ASCII, such as a no-break space: PTX allows none", line);
+                            "line %zu has a character that is not ASCII, such as a no-break space: PTX allows none",
+                            line);
         *at = '?';
     }
     return GPX_OK;

@@ -4,12 +4,11 @@
 #include "plan/layout.h"
 #include "plan/shards.h"
 
-#include "base/knob.h"
 /* While a job starts and ends, only one direction of the link is busy, for as long as one chunk takes. */
-#define MOST_MOVING_BYTES (KNOB(CHUNK, 16) * GPX_MIB)
+#define MOST_MOVING_BYTES (32 * GPX_MIB)
 #define MOST_RESTING_BYTES (256 * GPX_MIB)
 /* With no other device to share with, a smaller chunk only adds calls. */
-#define LEAST_UNSHARED_BYTES (KNOB(LEAST, 2048) * GPX_KIB)
+#define LEAST_UNSHARED_BYTES (2 * GPX_MIB)
 /* How far a chunk may grow in order to fill the GPU, with and without knowing how many threads an item takes. */
 #define MOST_FILLING_BYTES (64 * GPX_MIB)
 #define MOST_GUESSED_BYTES (4 * GPX_MIB)

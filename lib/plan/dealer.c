@@ -4,9 +4,8 @@
 #include "base/clock.h"
 #include "plan/layout.h"
 
-#include "base/knob.h"
 /* A chunk costs the host some microseconds, which a shorter one would not repay. */
-#define SHORTEST_CHUNK_TIME (KNOB(CHUNKTIME, 100) * GPX_MICROSECOND)
+#define SHORTEST_CHUNK_TIME (100 * GPX_MICROSECOND)
 
 /* A chunk is its device's share of what is left, divided by one of these. A device of unknown speed must hold so little
  * that it is not late even if it turns out several times slower than the others. */

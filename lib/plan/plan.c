@@ -43,7 +43,8 @@ static gpx_status check_job(const gpx_job *job) {
 static gpx_status read_job(const gpx_job *job, gpx_plan *plan) {
     GPX_TRY(gpx_sized_read("gpx_job", &plan->job, sizeof plan->job, job, job->struct_size));
     if (job->struct_size < SHORTEST_JOB)
-        return REFUSE("the job's `struct_size` of %" PRIu64 " is too small: set it to sizeof(gpx_job)", job->struct_size);
+        return REFUSE("the job's `struct_size` of %" PRIu64 " is too small: set it to sizeof(gpx_job)",
+                      job->struct_size);
     GPX_TRY(check_job(&plan->job));
     plan->has_thread_hint = plan->job.kernel || plan->job.item_threads != 0;
     plan->job.item_threads = gpx_max(plan->job.item_threads, 1);

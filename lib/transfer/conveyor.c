@@ -3,15 +3,15 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 
-#include "base/knob.h"
 /* Below the largest, each halving costs the link more; above the smallest, a short transfer's steps still overlap. */
-#define LARGEST_PIECE (KNOB(PIECE, 2048) * GPX_KIB)
-#define SMALLEST_PIECE (KNOB(MINPIECE, 128) * GPX_KIB)
-#define PIECES_PER_TRANSFER KNOB(PIECES, 8)
-/* Less than this fits the caches, and whoever reads it next finds it there. */
-#define LEAST_WORTH_STREAMING_IN (KNOB(STREAMIN, 4096) * GPX_KIB)
-#define LEAST_WORTH_STREAMING_OUT (KNOB(STREAMOUT, 4096) * GPX_KIB)
-enum { PIECE_ALIGNMENT = 256, NARROWEST_DIRECT_ROW = 512 /* the copy engines crawl over narrow rows */ };
+#define LARGEST_PIECE (2 * GPX_MIB)
+#define SMALLEST_PIECE (128 * GPX_KIB)
+/* Less output than this fits the caches, and the caller finds it there. */
+#define LEAST_WORTH_STREAMING_OUT (4 * GPX_MIB)
+/* With this much input, a piece has left its core's own cache by the time that the link reads it. */
+#define LEAST_WORTH_CACHING_IN (64 * GPX_MIB)
+enum { PIECES_PER_TRANSFER = 4, PIECE_ALIGNMENT = 256 };
+enum { NARROWEST_DIRECT_ROW = 512 /* the copy engines crawl over narrow rows */ };
 
 void gpx_conveyor_init(gpx_conveyor *conveyor, gpx_device *device, gpx_direction direction, uint64_t expected_bytes,
                        gpx_crew *crew) {
@@ -125,6 +125,15 @@ static bool poll_host(const gpx_piece *piece) {
     return done;
 }
 
+/* A thread fills the ring fastest with streaming stores. Once there are so many threads that memory holds them back, it
+ * is better to keep the ring in the shared cache. */
+static gpx_copy_method choose_method(const gpx_conveyor *conveyor) {
+    if (conveyor->direction == GPX_DOWNLOAD)
+        return conveyor->expected_bytes >= LEAST_WORTH_STREAMING_OUT ? GPX_COPY_STREAMING : GPX_COPY_PLAIN;
+    bool is_memory_bound = conveyor->crew->saturates_memory && conveyor->expected_bytes >= LEAST_WORTH_CACHING_IN;
+    return is_memory_bound ? GPX_COPY_PREFETCHING : GPX_COPY_STREAMING;
+}
+
 /* Returns NULL if the ring has no room for the transfer's next piece. */
 static gpx_piece *reserve_piece(gpx_conveyor *conveyor, const gpx_transfer *transfer) {
     uint64_t ring_size = conveyor->ring->size;
@@ -139,10 +148,10 @@ static gpx_piece *reserve_piece(gpx_conveyor *conveyor, const gpx_transfer *tran
         return NULL;
 
     bool unpack = conveyor->direction == GPX_DOWNLOAD;
-    bool streaming = conveyor->expected_bytes >= (unpack ? LEAST_WORTH_STREAMING_OUT : LEAST_WORTH_STREAMING_IN);
+    char *packed = conveyor->ring->bytes + start % ring_size;
     gpx_piece *piece = piece_at(conveyor, conveyor->begun);
     *piece = (gpx_piece){
-        .copy = {transfer->host, transfer->loaded, size, conveyor->ring->bytes + start % ring_size, unpack, streaming},
+        .copy = {transfer->host, transfer->loaded, size, packed, unpack, choose_method(conveyor)},
         .stream = transfer->stream,
         .device = transfer->device + transfer->loaded,
         .stopwatch = transfer->stopwatch,

@@ -110,5 +110,6 @@ gpx_status gpx_copy(gpx_stream *stream, void *to, const void *from, size_t size)
     }
     uint32_t threads;
     GPX_TRY(gpx_default_host_threads(&threads));
-    return gpx_copy_with_crew(stream, to, from, size, &(gpx_crew){.most_helpers = threads - 1});
+    gpx_crew crew = gpx_crew_of(threads, 1, 1);
+    return gpx_copy_with_crew(stream, to, from, size, &crew);
 }

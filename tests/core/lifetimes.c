@@ -70,6 +70,7 @@ static void release_in_order(const family *all, unsigned order) {
 }
 
 TEST(handles_may_be_released_in_any_order) {
+    test_need_partitions();
     test_release_devices();
     /* Hardware takes long to make a context, so there it is kept, and a few orders are tried. */
     bool simulated = test_is_simulated();

@@ -13,7 +13,7 @@ fuzz_deps = [threads_dep, dl_dep, m_dep]
 fuzzers = get_option('fuzzers').require(cc.get_id() == 'clang', error_message: 'libFuzzer needs clang').allowed()
 if fuzzers
   gpx_for_fuzzing = static_library('gpx_for_fuzzing', gpx_sources,
-    c_args: [gpx_c_args, '-fsanitize=fuzzer-no-link'],
+    c_args: '-fsanitize=fuzzer-no-link',
     include_directories: fuzz_inc,
     dependencies: fuzz_deps,
   )

@@ -22,7 +22,8 @@ def main() -> None:
     assert {span["cat"] for span in spans} == set(categories)
     assert {span["name"] for span in spans if span["cat"] in ("kernel", "queued")} == {kernel}
 
-    by_name, by_chunk = defaultdict(list), defaultdict(dict)
+    by_name: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    by_chunk: dict[int, dict[str, dict[str, float]]] = defaultdict(dict)
     for span in spans:
         by_name[span["name"]].append((span["args"]["first"], span["args"]["count"]))
         by_chunk[span["args"]["first"]][span["cat"]] = span

@@ -2,8 +2,10 @@
 #include "jobs/fixture.h"
 
 #include <glob.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static void assert_copies(gpx_group *group, uint8_t *to, const uint8_t *from, size_t size) {
     memset(to, 0, size);
@@ -103,6 +105,14 @@ JOB_TEST(an_input_may_lie_on_read_only_pages) {
     test_unmap_pages(from, 2 * MIB);
 }
 
+/* A large input takes another way into the ring when there are many threads. */
+JOB_TEST(large_arrays_arrive_with_few_copy_threads_and_with_many) {
+    size_t size = 70 * MIB + 12;
+    uint8_t *from = random_bytes(size + 1);
+    for (uint32_t threads = 2; threads <= 16; threads += 14)
+        assert_copies(open_group_with(1, (gpx_group_options){.host_threads = threads}), zeros(size), from + 1, size);
+}
+
 JOB_TEST(a_tiny_job_pins_under_a_mebibyte_for_a_device) {
     gpx_group *group = open_group(4);
     assert_ok(gpx_group_trim(group));
@@ -138,7 +148,10 @@ JOB_TEST(no_job_pins_over_128_mebibytes_for_a_device) {
         assert_int_equal(bytes[i], i % 255 + 1);
 }
 
+/* Counts them, and checks that each may run wherever the main thread may. */
 static size_t copy_threads(void) {
+    cpu_set_t usable, allowed;
+    assert_int_equal(sched_getaffinity(getpid(), sizeof usable, &usable), 0);
     glob_t names;
     size_t count = 0;
     assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &names), 0);
@@ -147,7 +160,12 @@ static size_t copy_threads(void) {
         FILE *file = fopen(names.gl_pathv[i], "r");
         if (!file)
             continue;
-        count += fgets(name, sizeof name, file) && strcmp(name, "gpx-copy\n") == 0;
+        if (fgets(name, sizeof name, file) && strcmp(name, "gpx-copy\n") == 0) {
+            pid_t thread = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
+            assert_int_equal(sched_getaffinity(thread, sizeof allowed, &allowed), 0);
+            assert_true(CPU_EQUAL(&allowed, &usable));
+            count++;
+        }
         fclose(file);
     }
     globfree(&names);
@@ -162,6 +180,21 @@ JOB_TEST(groups_share_one_pool_of_copy_threads_within_their_limit) {
     assert_int_equal(copy_threads(), 0);
     for (int i = 0; i < 4; i++)
         assert_copies(open_group_with(1, (gpx_group_options){.host_threads = 3}), to, from, 16 * MIB);
+    assert_in_range(copy_threads(), 1, 2);
+}
+
+static void *copy_while_bound_to_one_cpu(void *group) {
+    cpu_set_t own = {0};
+    CPU_SET((size_t)sched_getcpu(), &own);
+    assert_int_equal(sched_setaffinity(0, sizeof own, &own), 0);
+    assert_copies(group, zeros(16 * MIB), random_bytes(16 * MIB), 16 * MIB);
+    return NULL;
+}
+
+JOB_TEST(copy_threads_do_not_inherit_the_binding_of_their_caller) {
+    test_need_simulator();
+    TEST_IN_CHILD();
+    test_join(test_start(copy_while_bound_to_one_cpu, open_group_with(1, (gpx_group_options){.host_threads = 3})));
     assert_in_range(copy_threads(), 1, 2);
 }
 

@@ -56,8 +56,8 @@ JOB_TEST(a_trace_shows_when_an_async_job_was_queued) {
     TEST_IN_CHILD();
     trace written = start_trace();
     gpx_arg args[] = {GPX_RESIDENT(make_array(written.group, ITEMS, 4, 0, NULL))};
-    assert_ok(
-        gpx_scatter_gather(written.group, &(gpx_job){GPX_JOB(ITEMS, args), .body = do_nothing, .flags = GPX_JOB_ASYNC}));
+    assert_ok(gpx_scatter_gather(written.group,
+                                 &(gpx_job){GPX_JOB(ITEMS, args), .body = do_nothing, .flags = GPX_JOB_ASYNC}));
     check_trace(&written, "body", TEST_LIST("queued"));
 }
 

@@ -19,9 +19,13 @@ gpx_device *test_wrap(CUcontext context) {
     return device;
 }
 
-void test_partition(gpx_device *device, int count, gpx_device **parts) {
+void test_need_partitions(void) {
     if (!test_cu()->cuGreenCtxStreamCreate)
         test_skip("a driver with green contexts");
+}
+
+void test_partition(gpx_device *device, int count, gpx_device **parts) {
+    test_need_partitions();
     assert_ok(gpx_device_partition(device, count, parts));
 }
 

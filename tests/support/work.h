@@ -9,6 +9,7 @@
 /* Handles for the caller to release. Where there are no partitions, asking for them skips the case. */
 gpx_device *test_open(int index);
 gpx_device *test_wrap(CUcontext context);
+void test_need_partitions(void);
 void test_partition(gpx_device *device, int count, gpx_device **parts);
 gpx_stream *test_stream(gpx_device *device);
 gpx_event *test_event(gpx_stream *stream, uint32_t flags);

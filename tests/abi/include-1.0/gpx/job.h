@@ -20,9 +20,9 @@ typedef struct gpx_chunk {
     uint64_t count;
     gpx_device *device;
     gpx_stream *stream; /* in `body`: where to queue the work; in `done`: NULL */
-    /* Per argument. In `body`: the device address that a kernel would get, or the host address of a value, count or
-     * first. In `done`: the same place on the host, in `to` if there is one, else in `from`, else NULL; for a partial,
-     * the chunk's own; for variable output, where the chunk's elements start. */
+    /* Per argument. For a value, count or first: its host address. For the others, in `body`: the device address that a
+     * kernel would get. In `done`: the same place on the host, in `to` if there is one, else in `from`, else NULL; for
+     * a partial, the chunk's own; for variable output, where the chunk's elements start. */
     void *const *data;
     void **params; /* in `body`: the same arguments, ready for gpx_launch; in `done`: NULL */
 } gpx_chunk;

@@ -1,13 +1,29 @@
-#include "base/streaming.h"
+#include "base/bulk_copy.h"
 
 #include <stdint.h>
 #include <string.h>
 
+enum { LINE = 64, PAGE = 4096 };
+
+/* The hardware prefetches within a page only. */
+void gpx_prefetching_copy(void *to, const void *from, size_t size) {
+    enum { READ_AHEAD = PAGE, WRITE_AHEAD = 16 * LINE };
+    char *target = to;
+    const char *source = from;
+    size_t done = 0;
+    for (; size - done > READ_AHEAD; done += LINE) {
+        __builtin_prefetch(source + done + READ_AHEAD, 0, 2);
+        __builtin_prefetch(target + done + WRITE_AHEAD, 1, 3);
+        memcpy(target + done, source + done, LINE);
+    }
+    memcpy(target + done, source + done, size - done);
+}
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-/* The hardware prefetches within a page only, so reading several pages in turn keeps more lines on their way. */
-enum { LINE = 64, PAGE = 4096, PAGES_AT_ONCE = 4, BLOCK = PAGE * PAGES_AT_ONCE, SHORTEST_WORTHWHILE = 8 * LINE };
+/* Reading several pages in turn keeps more lines on their way. */
+enum { PAGES_AT_ONCE = 4, BLOCK = PAGE * PAGES_AT_ONCE, SHORTEST_WORTHWHILE = 8 * LINE };
 
 typedef void line_copier(char *to, const char *from);
 
