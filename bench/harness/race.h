@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_ROUNDS = 99 };
+enum { MAX_ROUNDS = 999 };
 
 /* One way to do a piece of work. Only `run` is timed. */
 typedef struct contender {

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 /* Few enough to fit in the driver's queue, so that the host never waits for the device. */
-enum { LAUNCHES = 500 };
+enum { LAUNCHES = 200 };
 
 /* Launch i computes item i. */
 typedef struct launches {
@@ -77,10 +77,12 @@ void case_launch(setup *run) {
         {"cuLaunchKernel", &batch, prepare_in_context, launch_with_driver, check_in_context, .repeats = LAUNCHES},
         {"gpx_launch, context current", &batch, prepare_in_context, launch_with_libgpx, check_in_context,
          .repeats = LAUNCHES},
+        {"cuLaunchKernel again", &batch, prepare_in_context, launch_with_driver, check_in_context, .repeats = LAUNCHES},
     };
     run_race(run, all, COUNT_OF(all));
     print_ratio(&all[0], &all[1], at_most(run, 1.05));
     print_ratio(&all[2], &all[1], at_most(run, 1.05));
+    print_ratio(&all[3], &all[1], FOR_INFORMATION); /* shows how much of a difference is the method's own */
     close_lane(&batch.on);
 }
 

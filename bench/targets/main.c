@@ -22,7 +22,7 @@ static const named_case cases[] = {
     {"copy", case_copy, "gpx_copy each way, against the driver", 5},
     {"partitions", case_partitions, "an arithmetic-bound job on 8 partitions against one of them", 5},
     {"trace", case_trace, "jobs with GPX_TRACE set against the same without", 9},
-    {"launch", case_launch, "gpx_launch against cuLaunchKernel", 99},
+    {"launch", case_launch, "gpx_launch against cuLaunchKernel", 801},
     {"lookup", case_lookup, "gpx_kernel_function against cuModuleGetFunction", 15},
     {"lease", case_lease, "a stream's lease against its creation", 15},
     {"threads", case_threads, "look-ups and leases on up to 16 threads against one", 9},
@@ -87,8 +87,7 @@ static const struct argp command_line = {
     "all, which needs about 13 GiB of host memory and 12 GiB on the device."
     "\vTimes are medians. A ratio is the median of the rounds' ratios, with their range. Targets are judged only on a "
     "GPU, at the size that they speak of. The exit status is not 0 if a result is wrong or a case cannot run; a missed "
-    "target does "
-    "not change it."};
+    "target does not change it."};
 
 int main(int argc, char **argv) {
     choices chosen = {0};

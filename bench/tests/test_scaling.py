@@ -100,7 +100,7 @@ class Failures(ProgramTest):
         for argument, cause in (
             *((f"--sizes={size}", "--sizes takes") for size in ("", "1", "-4M", "1M,", "nan", "1e99", "4X", "1M 2M")),
             ("--sizes=4K,4K,4K,4K,4K", "at most 4"),
-            *((f"--rounds={count}", "from 1 to 99") for count in ("", "0", "100", "2.5", "9" * 30)),
+            *((f"--rounds={count}", "from 1 to 999") for count in ("", "0", "1000", "2.5", "9" * 30)),
             ("--partitions=-1", "--partitions takes"),
             ("--entry=square", "go together"),
             ("--plot=plot.png", r"ends in \.svg"),
