@@ -14,6 +14,8 @@
 
 enum { MOST_CPUS = 8192, MOST_NODES = 1024, LONG_BITS = sizeof(long) * CHAR_BIT };
 
+static _Atomic uint32_t default_threads; /* 0 until it is read */
+
 typedef struct cpu_mask {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
 } cpu_mask;
@@ -26,12 +28,6 @@ static bool read_usable_cpus(cpu_mask *mask) {
 static uint32_t count_usable_cpus(void) {
     cpu_mask mask;
     return read_usable_cpus(&mask) ? (uint32_t)CPU_COUNT_S(sizeof mask.sets, mask.sets) : 1;
-}
-
-void gpx_spread_over_usable_cpus(pthread_t thread) {
-    cpu_mask mask;
-    if (read_usable_cpus(&mask))
-        pthread_setaffinity_np(thread, sizeof mask.sets, mask.sets);
 }
 
 static gpx_status read_host_threads(uint32_t *threads) {
@@ -49,13 +45,22 @@ static gpx_status read_host_threads(uint32_t *threads) {
 }
 
 gpx_status gpx_default_host_threads(uint32_t *threads) {
-    static _Atomic uint32_t known;
-    *threads = known;
+    *threads = default_threads;
     if (*threads == 0) {
         GPX_TRY(read_host_threads(threads));
-        known = *threads;
+        default_threads = *threads;
     }
     return GPX_OK;
+}
+
+void gpx_spread_over_usable_cpus(pthread_t thread) {
+    cpu_mask mask;
+    if (!read_usable_cpus(&mask))
+        return;
+    /* Asking for more threads than that is the way out when a runtime has bound the main thread too. */
+    if (getenv("GPX_HOST_THREADS") && default_threads > (uint32_t)CPU_COUNT_S(sizeof mask.sets, mask.sets))
+        memset(&mask, 0xff, sizeof mask);
+    pthread_setaffinity_np(thread, sizeof mask.sets, mask.sets);
 }
 
 void gpx_prefer_node(void *pages, size_t size, int node) {

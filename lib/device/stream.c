@@ -125,6 +125,8 @@ gpx_status gpx_stream_local(gpx_stream *stream, const void *key, void (*destroy)
     GPX_REQUIRE(stream);
     GPX_REQUIRE(key);
     GPX_TRY(gpx_check_not_forked());
+    /* What the slot holds may have been given the stream in an earlier lease. */
+    atomic_store_explicit(&stream->is_exposed, true, memory_order_release);
     gpx_local *first = stream->locals, *local;
     while (!(local = find_local(first, key))) {
         gpx_local *fresh = malloc(sizeof *fresh);
@@ -150,12 +152,18 @@ gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event) {
     return gpx_stream_queued(stream, gpx_cuda.cuStreamWaitEvent(stream->handle, event, 0), "cuStreamWaitEvent");
 }
 
+gpx_status gpx_stream_is_captured(gpx_stream *stream, bool *is_captured) {
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream->is_wrapped || stream->is_exposed)
+        GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuStreamIsCapturing, stream->handle, &capture));
+    *is_captured = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+    return GPX_OK;
+}
+
 gpx_status gpx_stream_check_not_captured(gpx_stream *stream, const char *what) {
-    if (!stream->is_wrapped && !stream->is_exposed)
-        return GPX_OK;
-    CUstreamCaptureStatus capture;
-    GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuStreamIsCapturing, stream->handle, &capture));
-    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    bool is_captured;
+    GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
+    if (is_captured)
         return GPX_FAIL(GPX_ERROR_INVALID, "%s: the stream is being captured into a graph, which cannot hold %s",
                         stream->device->name, what);
     return GPX_OK;

@@ -10,7 +10,7 @@ struct gpx_stream {
     gpx_link link; /* under the pool's lock */
     int priority;
     bool is_wrapped, is_leased;
-    bool runs_jobs;         /* its kernels get addresses that a job has worked out, which need no check */
+    bool trusts_pointers;   /* a job has checked its kernels' parameters, or has some that only look foreign */
     atomic_bool has_work;   /* set after queueing, and cleared before waiting */
     atomic_bool is_exposed; /* others know the handle, and may queue work that we do not see */
     _Atomic(struct gpx_local *) locals;
@@ -32,11 +32,12 @@ static inline gpx_status gpx_stream_queued(gpx_stream *stream, CUresult result, 
     return gpx_driver_result(result, call, stream->device->name);
 }
 
-/* The next four need the context current. */
+/* The next five need the context current. */
 gpx_status gpx_stream_create(gpx_device *device, int priority, gpx_stream **stream);
 void gpx_stream_destroy(gpx_stream *stream, bool alive);
 gpx_status gpx_stream_finish(gpx_stream *stream);
 gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event);
+gpx_status gpx_stream_is_captured(gpx_stream *stream, bool *is_captured);
 
 /* Refuses, with the context current, what cannot be part of a graph. */
 gpx_status gpx_stream_check_not_captured(gpx_stream *stream, const char *what);

@@ -118,12 +118,14 @@ static gpx_status queue_work(const gpx_lane *lane, const gpx_slot *slot) {
     const gpx_plan *plan = slot->plan;
     const gpx_job *job = &plan->job;
     gpx_items items = slot->ticket->items;
+    /* The address of a ragged argument lies outside its memory, perhaps in another GPU's. */
+    slot->stream->trusts_pointers = job->kernel || plan->has_ragged;
     if (job->kernel) {
         gpx_shape shape = gpx_chunk_shape(job, items.count);
         GPX_TRY(gpx_launch(slot->stream, job->kernel, &shape, slot->params));
     } else {
-        gpx_chunk chunk = {sizeof chunk, items.first, items.count, lane->member->device,
-                           slot->stream, slot->data,  slot->params};
+        gpx_chunk chunk = {sizeof chunk, items.first, items.count,  lane->member->device,
+                           slot->stream, slot->data,  slot->params, lane->position};
         GPX_TRY(gpx_call_back(job->body, "body", &chunk, job->user));
         /* A body may have met a fault or reset the device, and gone on. */
         GPX_TRY(gpx_context_check(lane->member->device->context));

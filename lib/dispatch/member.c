@@ -6,17 +6,15 @@
 
 static gpx_status lease_streams(gpx_member *member, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        if (!member->streams[i]) {
+        if (!member->streams[i])
             GPX_TRY(gpx_stream_acquire(member->device, 0, &member->streams[i]));
-            member->streams[i]->runs_jobs = true;
-        }
     }
     return GPX_OK;
 }
 
 static void release_streams(gpx_member *member, uint32_t keep) {
     for (uint32_t i = keep; i < GPX_DEEPEST_QUEUE && member->streams[i]; i++) {
-        member->streams[i]->runs_jobs = false;
+        member->streams[i]->trusts_pointers = false;
         gpx_stream_release(member->streams[i]);
         member->streams[i] = NULL;
     }
@@ -78,7 +76,8 @@ static gpx_status refuse(const gpx_member *member, const gpx_plan *plan, uint64_
     return GPX_ERROR_NO_MEMORY;
 }
 
-static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint64_t least, gpx_sizes *sizes) {
+static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint64_t least, gpx_sizes *sizes,
+                                 bool *is_full) {
     const gpx_sizes ideal = *sizes;
     uint64_t wanted = gpx_bytes_needed(plan, sizes);
     /* A job that is run again settles for what it got before, and so allocates nothing. */
@@ -93,21 +92,26 @@ static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint6
         }
         if (status != GPX_ERROR_NO_MEMORY || gpx_last_driver_error() != CUDA_ERROR_OUT_OF_MEMORY)
             return status;
-        if (budget == least)
+        *is_full = budget == least;
+        if (*is_full)
             return refuse(member, plan, least, gpx_last_error());
     }
 }
 
-gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes) {
+gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes, bool *is_full) {
     uint64_t least = gpx_least_bytes_needed(plan, sizes), capacity = member->device->context->info.memory_bytes;
     uint64_t ceiling = limit != 0 ? gpx_min(limit, capacity) : capacity;
-    if (least > ceiling) {
+    *is_full = least > ceiling;
+    if (*is_full) {
         gpx_error_set(0, "%s is %" PRIu64, ceiling == limit ? "the group's device_memory_limit" : "all its memory",
                       ceiling);
         return refuse(member, plan, least, gpx_last_error());
     }
     gpx_fit_sizes(plan, ceiling, sizes);
-    GPX_TRY(provide_memory(member, plan, least, sizes));
+    /* A reduction's bits must not depend on how much memory happens to be free. */
+    if (plan->has_partial && sizes->depth > 0)
+        least = plan->whole_bytes + sizes->slot_bytes;
+    GPX_TRY(provide_memory(member, plan, least, sizes, is_full));
     return lease_streams(member, sizes->depth);
 }
 

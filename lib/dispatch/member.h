@@ -30,8 +30,9 @@ typedef struct gpx_member {
 gpx_status gpx_member_open(gpx_member *member);
 void gpx_member_close(gpx_member *member);
 
-/* Fits the sizes to `limit` (0: none) and to what the device has, and provides their streams and memory. */
-gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes);
+/* Fits the sizes to `limit` (0: none) and to what the device has, and provides their streams and memory. Sets
+ * `*is_full` if it fails because the device has too little memory. */
+gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes, bool *is_full);
 
 gpx_status gpx_member_trim(gpx_member *member);
 

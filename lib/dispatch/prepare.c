@@ -29,6 +29,19 @@ static gpx_status load_kernels(gpx_group *group, const gpx_plan *plan) {
     return gpx_for_each(group->size, is_first_use, load_on_member, &(loading){group, plan});
 }
 
+static gpx_status check_values(const gpx_plan *plan, const gpx_device *device) {
+    for (uint32_t i = 0; i < plan->job.arg_count; i++) {
+        const gpx_plan_arg *arg = &plan->args[i];
+        int owner;
+        if (arg->spec.kind == GPX_ARG_VALUE && gpx_points_to_other_gpu(arg->bytes, arg->spec.size, device, &owner))
+            return GPX_REFUSE_ARGUMENT(i,
+                                       "it points into the memory of device %d, and the job also runs on %s: pass the "
+                                       "data as GPX_WHOLE or GPX_REPLICATED",
+                                       owner, device->name);
+    }
+    return GPX_OK;
+}
+
 static gpx_status match_kernel(gpx_plan *plan, const gpx_device *device) {
     /* A kernel without parameters has no list of sizes, and is known all the same. */
     static const uint32_t no_sizes[1];
@@ -74,10 +87,27 @@ static gpx_status check_longest_chunk(const gpx_plan *plan, gpx_device *device, 
     return status;
 }
 
+/* A device that is too full sits the job out, if others can take its part. */
+static gpx_status equip_members(gpx_group *group, const gpx_plan *plan, gpx_hand *hands) {
+    uint32_t left = group->size;
+    for (uint32_t i = 0; i < group->size; i++) {
+        bool is_full = false;
+        gpx_status status =
+            gpx_member_equip(&group->members[i], plan, group->device_memory_limit, &hands[i].sizes, &is_full);
+        if (is_full && !gpx_plan_has_territories(plan) && --left > 0)
+            hands[i].sizes = (gpx_sizes){0};
+        else
+            GPX_TRY(status);
+    }
+    return GPX_OK;
+}
+
 gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
     GPX_TRY(load_kernels(group, plan));
-    for (uint32_t i = 0; plan->job.kernel && i < group->size; i++)
+    for (uint32_t i = 0; plan->job.kernel && i < group->size; i++) {
         GPX_TRY(match_kernel(plan, group->members[i].device));
+        GPX_TRY(check_values(plan, group->members[i].device));
+    }
     for (uint32_t i = 0; i < group->size; i++) {
         gpx_device *device = group->members[i].device;
         uint64_t threads = (uint64_t)device->multiprocessors * device->context->limits.threads_per_multiprocessor;
@@ -85,7 +115,5 @@ gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
         hands[i].sizes = gpx_choose_sizes(plan, group->size, threads, hands[i].territory);
         GPX_TRY(check_longest_chunk(plan, device, &hands[i]));
     }
-    for (uint32_t i = 0; i < group->size; i++)
-        GPX_TRY(gpx_member_equip(&group->members[i], plan, group->device_memory_limit, &hands[i].sizes));
-    return GPX_OK;
+    return equip_members(group, plan, hands);
 }

@@ -48,7 +48,8 @@ gpx_status gpx_results_deliver(const gpx_plan *plan, gpx_ticket *ticket, gpx_dev
     }
     if (!plan->job.done)
         return GPX_OK;
-    gpx_chunk chunk = {sizeof chunk, ticket->items.first, ticket->items.count, device, .data = data};
+    gpx_chunk chunk = {sizeof chunk, ticket->items.first, ticket->items.count,
+                       device,       .data = data,        .position = ticket->lane};
     return gpx_call_back(plan->job.done, "done", &chunk, plan->job.user);
 }
 

@@ -38,7 +38,7 @@ static void pick_block(launch *plan, const uint64_t *threads) {
 
 static gpx_status read_shape(launch *plan, const gpx_shape *shape) {
     const uint64_t *threads = shape->threads;
-    if (threads[0] != 0 && shape->grid[0] != 0)
+    if ((threads[0] | threads[1] | threads[2]) != 0 && (shape->grid[0] | shape->grid[1] | shape->grid[2]) != 0)
         return REFUSE(plan, "the shape has both %s", "`threads` and `grid`");
     if (shape->block[0] == 0 && (shape->grid[0] != 0 || (threads[0] != 0 && (shape->block[1] || shape->block[2]))))
         return REFUSE(plan, "the shape's %s", "block has an x of 0");
@@ -109,23 +109,31 @@ gpx_status gpx_launch_check(const gpx_device *device, const gpx_kernel *kernel, 
     return prepare(&(launch){device, kernel, function}, shape);
 }
 
+bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device *device, int *index) {
+    uint64_t address;
+    gpx_ownership owner;
+    if (size != sizeof address)
+        return false;
+    memcpy(&address, value, sizeof address);
+    if (!gpx_memory_find_owner(address, &owner))
+        return false;
+    *index = owner.index;
+    return owner.index != device->context->info.index;
+}
+
 static gpx_status check_parameters(const launch *plan, void **params, bool check_owners) {
     const gpx_signature *signature = &plan->function->parameters;
     for (uint32_t i = 0; i < signature->count; i++) {
         if (!params || !params[i])
             return REFUSE(plan, "it takes %" PRIu32 " parameters, and parameter %" PRIu32 " is missing",
                           signature->count, i);
-        uint64_t address;
-        if (!check_owners || signature->sizes[i] != sizeof address)
-            continue;
-        memcpy(&address, params[i], sizeof address);
-        gpx_ownership owner;
-        if (gpx_memory_find_owner(address, &owner) && owner.index != plan->device->context->info.index)
+        int owner;
+        if (check_owners && gpx_points_to_other_gpu(params[i], signature->sizes[i], plan->device, &owner))
             return REFUSE(plan,
                           "parameter %" PRIu32
                           " points into the memory of device %d; copy the data here with gpx_copy, "
                           "or set GPX_LAUNCH_FOREIGN_POINTERS if that is meant",
-                          i, owner.index);
+                          i, owner);
     }
     return GPX_OK;
 }
@@ -144,7 +152,7 @@ gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *s
     if (plan.grid[0] == 0)
         return GPX_OK;
     bool check_owners =
-        !(shape->flags & GPX_LAUNCH_FOREIGN_POINTERS) && !stream->runs_jobs && gpx_several_contexts_are_open();
+        !(shape->flags & GPX_LAUNCH_FOREIGN_POINTERS) && !stream->trusts_pointers && gpx_several_contexts_are_open();
     GPX_TRY(check_parameters(&plan, params, check_owners));
 
     CUresult result =

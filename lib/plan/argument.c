@@ -7,7 +7,7 @@
 
 // clang-format off
 #define FIELDS(X) X(edge) X(from) X(to) X(size) X(stride) X(halo_before) X(halo_after) X(array) X(type) X(combine) \
-    X(offsets) X(capacity) X(item_capacity) X(produced)
+    X(offsets) X(capacity) X(item_capacity) X(produced) X(flags)
 // clang-format on
 
 #define NUMBER_FIELD(name) FIELD_##name,
@@ -18,14 +18,14 @@ static const struct kind {
     const char *name;
     unsigned fields;
 } kinds[] = {
-    [GPX_ARG_SPLIT] = {"GPX_ARG_SPLIT",
-                       F(from) | F(to) | F(size) | F(stride) | F(halo_before) | F(halo_after) | F(edge) | F(array)},
+    [GPX_ARG_SPLIT] = {"GPX_ARG_SPLIT", F(from) | F(to) | F(size) | F(stride) | F(halo_before) | F(halo_after) |
+                                            F(edge) | F(array) | F(flags)},
     [GPX_ARG_WHOLE] = {"GPX_ARG_WHOLE", F(from) | F(size) | F(array)},
     [GPX_ARG_VALUE] = {"GPX_ARG_VALUE", F(from) | F(size)},
     [GPX_ARG_COUNT] = {"GPX_ARG_COUNT", F(size)},
     [GPX_ARG_FIRST] = {"GPX_ARG_FIRST", F(size)},
     [GPX_ARG_PARTIAL] = {"GPX_ARG_PARTIAL", F(from) | F(to) | F(size) | F(type) | F(combine)},
-    [GPX_ARG_RAGGED] = {"GPX_ARG_RAGGED", F(from) | F(to) | F(size) | F(type) | F(offsets)},
+    [GPX_ARG_RAGGED] = {"GPX_ARG_RAGGED", F(from) | F(to) | F(size) | F(type) | F(offsets) | F(flags)},
     [GPX_ARG_LENGTHS] = {"GPX_ARG_LENGTHS", F(to)},
     [GPX_ARG_VARIABLE] = {"GPX_ARG_VARIABLE", F(to) | F(size) | F(capacity) | F(item_capacity) | F(produced)},
 };
@@ -37,6 +37,11 @@ static gpx_status allow_only(const gpx_arg *arg, unsigned fields, const char *wh
     FIELDS(CHECK_FIELD)
 #undef CHECK_FIELD
     return GPX_OK;
+}
+
+gpx_status gpx_check_scratch_is_meant(const gpx_arg *arg, uint64_t count) {
+    bool is_scratch = !arg->from && !arg->to;
+    return is_scratch && count > 0 && (arg->flags & GPX_NOT_SCRATCH) ? REFUSE("its pointer is NULL") : GPX_OK;
 }
 
 static gpx_status require_size(const gpx_arg *arg) {
@@ -85,6 +90,7 @@ static gpx_status check_array(gpx_arg *arg, const gpx_job *job, const gpx_surrou
 static gpx_status check_split(gpx_arg *arg, const gpx_job *job) {
     GPX_TRY(require_size(arg));
     GPX_TRY(check_edge(arg));
+    GPX_TRY(gpx_check_scratch_is_meant(arg, job->items));
     uint64_t reach = gpx_add(job->items, gpx_add(arg->halo_before, arg->halo_after));
     GPX_TRY(check_product(gpx_max(reach, 1), gpx_max(arg->size, gpx_magnitude(arg->stride))));
     if (arg->stride == 0)
@@ -152,6 +158,8 @@ gpx_status gpx_argument_check(gpx_arg *arg, const gpx_job *job, const gpx_surrou
     if (arg->kind == 0 || arg->kind >= GPX_LENGTH(kinds))
         return REFUSE("unknown kind %" PRIu32, arg->kind);
     GPX_TRY(allow_only(arg, kinds[arg->kind].fields, kinds[arg->kind].name));
+    if (arg->flags & ~(uint64_t)GPX_NOT_SCRATCH)
+        return REFUSE("unknown flags 0x%" PRIx64, arg->flags & ~(uint64_t)GPX_NOT_SCRATCH);
     if ((job->flags & GPX_JOB_ASYNC) && !can_be_queued(arg))
         return REFUSE("GPX_JOB_ASYNC takes only resident arrays, values, count and first");
     if (arg->array)

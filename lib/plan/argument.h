@@ -11,4 +11,7 @@ static inline bool gpx_has_halo(const gpx_arg *arg) {
     return arg->halo_before != 0 || arg->halo_after != 0;
 }
 
+/* For an argument with `count` items or elements. */
+gpx_status gpx_check_scratch_is_meant(const gpx_arg *arg, uint64_t count);
+
 #endif

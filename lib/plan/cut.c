@@ -88,6 +88,8 @@ gpx_sizes gpx_choose_sizes(const gpx_plan *plan, uint32_t devices, uint64_t thre
         sizes.least = sizes.most = plan->heaviest_step;
     else if (plan->has_partial)
         sizes.least = sizes.most = reduction_weight(plan);
+    else if (plan->has_variable && plan->has_shards && devices > 1)
+        sizes.least = sizes.most = available; /* a chunk waits for all earlier ones, so no device may get to a second */
     else
         choose_free_sizes(plan, is_shared, threads, &sizes);
     sizes.most = gpx_max(gpx_min(sizes.most, available), 1);

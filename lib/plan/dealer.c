@@ -16,6 +16,10 @@ static bool is_shared(const gpx_dealer *dealer) {
     return dealer->hand_count > 1 && !gpx_plan_has_territories(dealer->plan);
 }
 
+static bool sits_out(const gpx_hand *hand) {
+    return hand->sizes.depth == 0;
+}
+
 static uint64_t clamp_to(const gpx_sizes *sizes, double wanted) {
     return wanted >= (double)sizes->most ? sizes->most : gpx_max((uint64_t)wanted, sizes->least);
 }
@@ -33,7 +37,7 @@ void gpx_dealer_start(gpx_dealer *dealer, const gpx_plan *plan, gpx_hand *hands,
     for (uint32_t i = 0; i < hand_count; i++) {
         gpx_hand *hand = &hands[i];
         hand->territory = (gpx_items){0};
-        if (dealer->common.count == 0)
+        if (dealer->common.count == 0 || sits_out(hand))
             continue;
         uint64_t wanted = clamp_to(&hand->sizes, (double)hand->sizes.share / PARTS_IF_UNKNOWN);
         if (!plan->has_partial) {
@@ -51,7 +55,7 @@ static uint64_t wanted_weight(const gpx_dealer *dealer, const gpx_hand *hand, ui
         return clamp_to(&hand->sizes, (double)left / dealer->hand_count / PARTS_IF_UNKNOWN);
     double all_speeds = 0;
     for (const gpx_hand *other = dealer->hands; other < dealer->hands + dealer->hand_count; other++)
-        all_speeds += other->speed > 0 ? other->speed : hand->speed;
+        all_speeds += other->speed > 0 || sits_out(other) ? other->speed : hand->speed;
     double part = (double)left * hand->speed / all_speeds / PARTS_IF_KNOWN;
     double shortest = hand->speed * (double)SHORTEST_CHUNK_TIME;
     return clamp_to(&hand->sizes, part > shortest ? part : shortest);
@@ -105,7 +109,7 @@ gpx_items gpx_deal(gpx_dealer *dealer, gpx_hand *hand) {
 }
 
 bool gpx_dealer_has_more(const gpx_dealer *dealer, const gpx_hand *hand) {
-    return hand->opening.count > 0 || hand->territory.count > 0 || dealer->common.count > 0;
+    return hand->opening.count > 0 || hand->territory.count > 0 || (dealer->common.count > 0 && !sits_out(hand));
 }
 
 void gpx_dealer_note_finished(const gpx_dealer *dealer, gpx_hand *hand, gpx_items chunk, uint64_t elapsed) {

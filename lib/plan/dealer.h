@@ -8,8 +8,8 @@
 #include "plan/cut.h"
 
 typedef struct gpx_hand {
-    gpx_items territory; /* the caller sets these two */
-    gpx_sizes sizes;
+    gpx_items territory;       /* the caller sets these two */
+    gpx_sizes sizes;           /* with a depth of 0, it gets nothing */
     gpx_items opening;         /* its chunk of the first round, until it takes it */
     uint64_t queued, finished; /* weights */
     double speed;              /* weight per nanosecond; 0 until it has finished a chunk */

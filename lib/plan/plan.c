@@ -94,6 +94,7 @@ static gpx_status scan_rows(const gpx_arg *arg, uint64_t items, const gpx_surrou
         seen->offsets_differ |= seen->latest != NULL;
     }
     seen->latest = arg;
+    GPX_TRY(gpx_check_scratch_is_meant(arg, gpx_offset_at(arg, items) - gpx_offset_at(arg, 0)));
     if (gpx_multiply(gpx_offset_at(arg, items), arg->size) > GPX_MAX_BYTES)
         return REFUSE("the size of %" PRIu64 " elements of %" PRIu64 " bytes overflows", gpx_offset_at(arg, items),
                       arg->size);

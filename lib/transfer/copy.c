@@ -69,13 +69,23 @@ static gpx_status open_owner(const gpx_place *place, gpx_device *own, gpx_device
     return *owner ? GPX_OK : gpx_device_open(place->index, owner);
 }
 
+static gpx_status copy_between_owners(gpx_stream *stream, const gpx_peer_copy *copy) {
+    GPX_TRY(gpx_copy_between_devices(stream, copy));
+    gpx_status status = gpx_end_no_sooner_than(copy->sender, stream);
+    if (status == GPX_OK)
+        status = gpx_end_no_sooner_than(copy->receiver, stream);
+    if (status != GPX_OK)
+        gpx_cuda.cuStreamSynchronize(stream->handle);
+    return status;
+}
+
 static gpx_status copy_on_devices(gpx_stream *stream, side to, side from, size_t size) {
     gpx_peer_copy copy = {.to = gpx_address(to.pointer), .from = gpx_address(from.pointer), .size = size};
     gpx_status status = open_owner(&to.place, stream->device, &copy.receiver);
     if (status == GPX_OK)
         status = open_owner(&from.place, stream->device, &copy.sender);
     if (status == GPX_OK)
-        status = gpx_copy_between_devices(stream, &copy);
+        status = copy_between_owners(stream, &copy);
     gpx_device_release(copy.sender);
     gpx_device_release(copy.receiver);
     return status;

@@ -1,5 +1,6 @@
 #include "transfer/peer.h"
 
+#include "device/event.h"
 #include "transfer/peering.h"
 #include "transfer/trial.h"
 
@@ -44,6 +45,29 @@ static gpx_status has_direct_path(gpx_stream *stream, const gpx_peer_copy *copy,
     pthread_mutex_lock(&receiving->lock);
     gpx_status status = find_route(stream, receiving, copy->sender, is_direct);
     pthread_mutex_unlock(&receiving->lock);
+    return status;
+}
+
+/* A device drains this stream before it frees its memory. */
+static gpx_status hold_back(const gpx_peering *peering, const gpx_event *event) {
+    GPX_ENTER(peering->device->context);
+    return GPX_DRIVER_CALL(peering->device->name, cuStreamWaitEvent, peering->relay_stream, event->handle, 0);
+}
+
+gpx_status gpx_end_no_sooner_than(gpx_device *device, gpx_stream *stream) {
+    bool is_captured = false;
+    if (device->context != stream->device->context)
+        GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
+    if (device->context == stream->device->context || is_captured)
+        return GPX_OK;
+    gpx_peering *peering;
+    gpx_event *event;
+    GPX_TRY(gpx_peering_of(device, &peering));
+    GPX_TRY(gpx_event_take(stream->device->context, false, &event));
+    gpx_status status = GPX_QUEUE(stream, cuEventRecord, event->handle);
+    if (status == GPX_OK)
+        status = hold_back(peering, event);
+    gpx_event_give_back(event);
     return status;
 }
 

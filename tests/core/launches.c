@@ -72,6 +72,7 @@ TEST(an_x_of_0_launches_nothing) {
 
 TEST(a_shape_gives_either_a_grid_with_its_block_or_threads) {
     test_rig rig = test_rig_open(test_device(0));
+    assert_fails(launch_nothing(&rig, (gpx_shape){.threads = {8}, .grid = {0, 4}}), GPX_ERROR_INVALID, "both");
     assert_fails(launch_nothing(&rig, (gpx_shape){.threads = {8}, .grid = {1}, .block = {8}}), GPX_ERROR_INVALID,
                  "threads");
     assert_fails(launch_nothing(&rig, (gpx_shape){.grid = {4}}), GPX_ERROR_INVALID, "block");

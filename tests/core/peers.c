@@ -168,3 +168,21 @@ TEST(threads_may_race_to_make_the_first_copy_between_two_gpus) {
         test_release_devices();
     }
 }
+
+TEST(the_last_release_of_a_gpu_waits_for_a_copy_that_reads_its_memory) {
+    test_need_devices(2);
+    side to = open_side(0), from = open_side(1);
+    assert_arrives(to.stream, &to, &from, KIB, 1);
+    char *bytes = test_noise(2, SIZE);
+    test_upload(from.stream, from.memory, bytes, SIZE);
+    test_release_devices();
+
+    test_gate *gate = test_gate_shut(to.stream);
+    assert_ok(gpx_copy(to.stream, to.memory, from.memory, SIZE));
+    test_gate_open_soon(gate);
+    gpx_stream_release(from.stream);
+    test_gate_finish(gate);
+    test_assert_device_bytes(to.stream, to.memory, bytes, SIZE);
+    free(bytes);
+    close_side(&to);
+}

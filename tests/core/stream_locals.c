@@ -120,3 +120,30 @@ TEST(threads_that_race_for_a_slot_get_the_same_one) {
         assert_ptr_equal(all.slots[i], all.slots[0]);
     gpx_stream_release(all.stream);
 }
+
+TEST(work_that_is_queued_through_a_slot_keeps_its_stream_from_being_leased) {
+    gpx_stream *stream = test_stream(trimmed_device()), *busy = test_stream(test_device(0));
+    void **slot;
+    assert_ok(gpx_stream_local(stream, &key, NULL, &slot));
+    *slot = gpx_stream_native(stream);
+    gpx_stream_release(stream);
+
+    test_gate *gate = test_gate_shut(busy);
+    CUevent opened;
+    test_push(gpx_device_context(test_device(0)));
+    assert_cu(test_cu()->cuEventCreate(&opened, 0));
+    assert_cu(test_cu()->cuEventRecord(opened, gpx_stream_native(busy)));
+    assert_ptr_equal(test_stream(test_device(0)), stream);
+    assert_ok(gpx_stream_local(stream, &key, NULL, &slot));
+    assert_cu(test_cu()->cuStreamWaitEvent(*slot, opened, 0));
+    assert_cu(test_cu()->cuEventDestroy(opened));
+    test_pop();
+    gpx_stream_release(stream);
+
+    gpx_stream *next = test_stream(test_device(0));
+    test_gate_open(gate);
+    test_gate_finish(gate);
+    gpx_stream_release(next);
+    gpx_stream_release(busy);
+    assert_ptr_not_equal(next, stream);
+}

@@ -80,6 +80,7 @@ static void set_arg_field(scene *read, char letter, uint64_t number, size_t *off
     case 'm': arg->capacity = number; break;
     case 'i': arg->item_capacity = number; break;
     case 'u': arg->produced = pointer_to(read, number); break;
+    case 'g': arg->flags = number; break;
     case 'x': write_offset(read, arg, (*offsets_written)++, number); break;
     case 'w': read->parameter_sizes[position] = (uint32_t)number; break;
     default: break;

@@ -6,7 +6,7 @@
  *                    S struct_size, G arg_size
  *     its group      D devices, W the threads that one runs at once, M its memory, R a seed for their speeds
  *     an argument    k starts one of that kind; f from, t to, s size, p stride, b halo_before, a halo_after, e edge,
- *                    r array, y type, c combine, o offsets, m capacity, i item_capacity, u produced;
+ *                    r array, y type, c combine, o offsets, m capacity, i item_capacity, u produced, g flags;
  *                    x writes the next of its offsets; w is the size of its parameter in the kernel
  *
  * A pointer below MEMORY_BYTES is that place in `memory`. Any other is an address that nothing may follow. */

@@ -58,7 +58,7 @@ static gpx_status inspect_body(const gpx_chunk *chunk, void *user) {
     CUcontext current = NULL;
     test_cu()->cuCtxGetCurrent(&current);
     WRONG_UNLESS(chunk->struct_size == sizeof *chunk);
-    WRONG_UNLESS(position_of(s->group, chunk->device) >= 0);
+    WRONG_UNLESS(gpx_group_device(s->group, (int)chunk->position) == chunk->device);
     WRONG_UNLESS(current == gpx_device_context(chunk->device));
     WRONG_UNLESS(gpx_stream_device(chunk->stream) == chunk->device);
     WRONG_UNLESS(*(uint32_t *)chunk->data[0] == chunk->count && *(uint32_t *)chunk->params[0] == chunk->count);

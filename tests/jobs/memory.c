@@ -118,3 +118,25 @@ JOB_TEST(trimming_gives_back_what_jobs_took) {
         assert_int_equal(device_bytes(sim), before);
     assert_copies(group, 8 * MIB);
 }
+
+JOB_TEST(a_device_that_is_too_full_sits_a_job_out) {
+    const gpx_sim *sim = test_need_simulator();
+    TEST_IN_CHILD();
+    gpx_group *group = open_group(3);
+    gpx_arg args[] = {GPX_WHOLE((char *)zeros(2 * MIB), 2 * MIB)};
+    gpx_job job = {GPX_JOB(1000, args), .body = do_nothing};
+    for (int full = 0; full < 2; full++) {
+        sim->set_memory(full, MIB);
+        assert_ok(gpx_group_trim(group));
+        const chunk_log *log = run_logged(group, job);
+        for (size_t i = 0; i < log->count; i++)
+            assert_in_range(log->chunks[i].position, full + 1, 2);
+    }
+    job.flags = GPX_JOB_EVEN_SPLIT;
+    assert_status(gpx_scatter_gather(group, &job), GPX_ERROR_NO_MEMORY);
+    assert_names_device(gpx_last_error(), 0);
+    job.flags = 0;
+    sim->set_memory(2, MIB);
+    assert_ok(gpx_group_trim(group));
+    assert_status(gpx_scatter_gather(group, &job), GPX_ERROR_NO_MEMORY);
+}

@@ -190,3 +190,20 @@ JOB_TEST(a_resident_array_can_be_reduced) {
         t.combined -= t.x[i];
     assert_int_equal(t.combined, 0);
 }
+
+JOB_TEST(the_cuts_of_a_reduction_do_not_depend_on_free_memory) {
+    const gpx_sim *sim = test_need_simulator();
+    TEST_IN_CHILD();
+    gpx_group *group = open_group(2);
+    gpx_arg args[] = {{GPX_ARG_SPLIT, .size = 4}, {GPX_ARG_PARTIAL, .size = 8}};
+    gpx_job job = {GPX_JOB(1 << 22, args), .body = do_nothing};
+    const chunk_log *expected = run_logged(group, job);
+    for (uint64_t memory = 3 * MIB; memory > 16 * KIB; memory /= 2) {
+        assert_ok(gpx_group_trim(group));
+        sim->set_memory(1, memory);
+        const chunk_log *actual = run_logged(group, job);
+        assert_int_equal(actual->count, expected->count);
+        for (size_t i = 0; i < actual->count; i++)
+            assert_int_equal(actual->chunks[i].first, expected->chunks[i].first);
+    }
+}

@@ -417,3 +417,19 @@ JOB_TEST(an_async_job_takes_nothing_that_would_need_the_host_later) {
     job.flags = GPX_JOB_ASYNC;
     assert_job_refused(job, "done");
 }
+
+JOB_TEST(a_null_array_is_not_taken_for_scratch) {
+    prepare();
+    const uint32_t *nothing = NULL;
+    static const uint32_t offsets[ITEMS + 1] = {[ITEMS] = 1}, no_elements[ITEMS + 1];
+    const gpx_arg mistakes[] = {GPX_IN(nothing), GPX_OUT((uint32_t *)NULL), GPX_INOUT_ROWS((char *)NULL, 3),
+                                GPX_IN_HALO(nothing, 0, GPX_EDGE_ZERO), GPX_RAGGED_IN(nothing, offsets)};
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_job_refused((gpx_job){sizeof(gpx_job), ITEMS, &mistakes[i], 1, sizeof(gpx_arg), .body = do_nothing},
+                           "NULL");
+    assert_refused("flags", GPX_ARG_SPLIT, .size = 4, .flags = 2);
+
+    gpx_arg empty_rows[] = {GPX_RAGGED_IN(nothing, no_elements)};
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(ITEMS, empty_rows), .body = do_nothing}));
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(0, mistakes), .body = do_nothing}));
+}

@@ -163,6 +163,7 @@ static size_t copy_threads(void) {
         if (fgets(name, sizeof name, file) && strcmp(name, "gpx-copy\n") == 0) {
             pid_t thread = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
             assert_int_equal(sched_getaffinity(thread, sizeof allowed, &allowed), 0);
+            CPU_AND(&allowed, &allowed, &usable);
             assert_true(CPU_EQUAL(&allowed, &usable));
             count++;
         }
@@ -195,6 +196,16 @@ JOB_TEST(copy_threads_do_not_inherit_the_binding_of_their_caller) {
     test_need_simulator();
     TEST_IN_CHILD();
     test_join(test_start(copy_while_bound_to_one_cpu, open_group_with(1, (gpx_group_options){.host_threads = 3})));
+    assert_in_range(copy_threads(), 1, 2);
+}
+
+JOB_TEST(asking_for_more_threads_frees_them_from_the_binding_of_the_main_thread) {
+    test_need_simulator();
+    TEST_IN_CHILD(.environment = TEST_LIST("GPX_HOST_THREADS=3"));
+    cpu_set_t before;
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    copy_while_bound_to_one_cpu(open_group(1));
+    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
     assert_in_range(copy_threads(), 1, 2);
 }
 

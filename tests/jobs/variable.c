@@ -148,3 +148,16 @@ JOB_TEST(a_length_over_the_capacity_of_its_item_is_an_error) {
     assert_same_bytes(out + ITEMS, zeros(ITEMS * sizeof *out), ITEMS * sizeof *out);
     assert_group_works(group);
 }
+
+/* Each chunk waits for the sizes of all earlier ones, so a second chunk would leave its device idle. */
+JOB_TEST(each_shard_of_a_resident_array_is_filtered_in_one_chunk) {
+    need_devices(3);
+    enum { LENGTH = 1 << 16 };
+    gpx_group *group = open_group(3);
+    uint32_t kept[1];
+    uint64_t produced;
+    gpx_arg args[] = {GPX_RESIDENT(make_array(group, LENGTH, 4, 0, NULL)), GPX_LENGTHS,
+                      GPX_VARIABLE(kept, 1, &produced)};
+    assert_int_equal(run_logged(group, (gpx_job){GPX_JOB(LENGTH, args), .body = do_nothing})->count, 3);
+    assert_int_equal(produced, 0);
+}

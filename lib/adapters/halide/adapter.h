@@ -27,7 +27,7 @@ CUresult gpx_halide_alloc(CUdeviceptr *address, size_t size);
 CUresult gpx_halide_free(CUdeviceptr address);
 CUresult gpx_halide_upload(CUdeviceptr to, const void *from, size_t size);
 CUresult gpx_halide_download(void *to, CUdeviceptr from, size_t size);
-CUresult gpx_halide_copy(CUdeviceptr to, CUdeviceptr from, size_t size);
+CUresult gpx_halide_copy(CUdeviceptr to_address, CUdeviceptr from_address, size_t size);
 CUresult gpx_halide_load(gpx_module **module, const char *ptx, unsigned option_count, const int *options,
                          void **values);
 CUresult gpx_halide_unload(gpx_module *module);

@@ -17,16 +17,20 @@ static bool is_on_gpu_of(gpx_stream *stream, const allocation *memory) {
     return stream && gpx_device_context(gpx_stream_device(stream)) == gpx_device_context(memory->device);
 }
 
-/* Leases a stream that is behind all the device's work, for memory whose last user is unknown. */
-static gpx_status lease_after_all_work(gpx_device *device, gpx_stream **stream) {
-    *stream = NULL;
+static gpx_status wait_for_all_work(gpx_device *device) {
     CUresult (*cuCtxSynchronize)(void) = gpx_driver_symbol("cuCtxSynchronize");
     gpx_status status = cuCtxSynchronize ? gpx_device_enter(device) : GPX_ERROR_UNSUPPORTED;
     if (status != GPX_OK)
         return status;
-    /* A fault that this meets is sticky, and the next call on the stream reports it. */
+    /* A fault that this meets is sticky, and the next call on the device reports it. */
     cuCtxSynchronize();
-    status = gpx_device_leave(device);
+    return gpx_device_leave(device);
+}
+
+/* Leases a stream that is behind all the device's work, for memory whose last user is unknown. */
+static gpx_status lease_after_all_work(gpx_device *device, gpx_stream **stream) {
+    *stream = NULL;
+    gpx_status status = wait_for_all_work(device);
     return status == GPX_OK ? gpx_stream_acquire(device, 0, stream) : status;
 }
 
@@ -77,19 +81,29 @@ static gpx_status copy_and_wait(gpx_stream *stream, void *to, const void *from, 
     return status == GPX_OK ? gpx_stream_sync(stream) : status;
 }
 
+/* The allocation at this address if the operation's stream is not on its GPU, else NULL. */
+static const allocation *find_elsewhere(const void *address) {
+    const allocation *memory = gpx_adapter_registry_find(&allocations, address);
+    return memory && !is_on_gpu_of(gpx_halide_current_stream(), memory) ? memory : NULL;
+}
+
+static gpx_status copy_after_all_work(gpx_device *device, void *to, const void *from, size_t size) {
+    gpx_stream *stream;
+    gpx_status status = lease_after_all_work(device, &stream);
+    if (status == GPX_OK)
+        status = copy_and_wait(stream, to, from, size);
+    gpx_stream_release(stream);
+    return status;
+}
+
 /* Copies between the host and `on_device`, which is one of `to` and `from`. */
 static CUresult transfer(void *to, const void *from, size_t size, const void *on_device) {
-    gpx_stream *stream = gpx_halide_current_stream();
-    const allocation *memory = gpx_adapter_registry_find(&allocations, on_device);
-    if (memory && !is_on_gpu_of(stream, memory)) {
-        gpx_status status = lease_after_all_work(memory->device, &stream);
-        if (status == GPX_OK)
-            status = copy_and_wait(stream, to, from, size);
-        gpx_stream_release(stream);
-        return gpx_halide_report(status);
-    }
+    const allocation *memory = find_elsewhere(on_device);
+    if (memory)
+        return gpx_halide_report(copy_after_all_work(memory->device, to, from, size));
 
-    if (!gpx_halide_required_stream())
+    gpx_stream *stream = gpx_halide_required_stream();
+    if (!stream)
         return CUDA_ERROR_INVALID_CONTEXT;
     /* Halide reads a download as soon as it returns, and one into pinned memory would only be queued. */
     return gpx_halide_report(on_device == from ? copy_and_wait(stream, to, from, size)
@@ -106,9 +120,22 @@ CUresult gpx_halide_download(void *to, CUdeviceptr from, size_t size) {
     return transfer(to, on_device, size, on_device);
 }
 
-CUresult gpx_halide_copy(CUdeviceptr to, CUdeviceptr from, size_t size) {
+/* For two ends, of which one or both are off the operation's stream. */
+static gpx_status copy_across(void *to, const void *from, size_t size, const allocation *target,
+                              const allocation *source) {
+    gpx_stream *stream = gpx_halide_current_stream();
+    gpx_status status = stream ? gpx_stream_sync(stream) : GPX_OK;
+    if (status == GPX_OK && target && source)
+        status = wait_for_all_work(target->device);
+    return status == GPX_OK ? copy_after_all_work((source ? source : target)->device, to, from, size) : status;
+}
+
+CUresult gpx_halide_copy(CUdeviceptr to_address, CUdeviceptr from_address, size_t size) {
+    void *to = (void *)(uintptr_t)to_address;
+    const void *from = (const void *)(uintptr_t)from_address;
+    const allocation *target = find_elsewhere(to), *source = find_elsewhere(from);
+    if (target || source)
+        return gpx_halide_report(copy_across(to, from, size, target, source));
     gpx_stream *stream = gpx_halide_required_stream();
-    if (!stream)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    return gpx_halide_report(gpx_copy(stream, (void *)(uintptr_t)to, (const void *)(uintptr_t)from, size));
+    return stream ? gpx_halide_report(gpx_copy(stream, to, from, size)) : CUDA_ERROR_INVALID_CONTEXT;
 }

@@ -134,12 +134,18 @@ TEST(a_buffer_is_copied_between_gpus) {
     gpx_stream *first = test_stream(test_device(0)), *second = test_stream(test_device(1));
     picture subject;
     open_picture(&subject, 40, 7, 3);
-    assert_int_equal(blur_picture(first, &subject), 0);
-    assert_ok(gpx_stream_sync(first));
-
     image moved;
     describe_image(&moved, subject.blurred, 40, 7);
     void *user_context = gpx_halide_user_context(second);
+    /* The first copy between two GPUs waits anyway, so make it early. */
+    assert_int_equal(
+        halide_device_malloc(gpx_halide_user_context(first), &subject.output.buffer, halide_cuda_device_interface()),
+        0);
+    subject.output.buffer.flags |= halide_buffer_flag_device_dirty;
+    assert_int_equal(
+        halide_buffer_copy(user_context, &subject.output.buffer, halide_cuda_device_interface(), &moved.buffer), 0);
+
+    assert_int_equal(blur_picture(first, &subject), 0);
     assert_int_equal(
         halide_buffer_copy(user_context, &subject.output.buffer, halide_cuda_device_interface(), &moved.buffer), 0);
     assert_int_equal(halide_copy_to_host(user_context, &moved.buffer), 0);
