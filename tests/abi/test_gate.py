@@ -203,7 +203,9 @@ class Records(GateCase):
         for file in ("include/gpx/novelty.h", "tests/abi/gpx.ledger"):
             self.edit(file, "GPX_NOVELTY = 7", "GPX_NOVELTY = 8")
         self.assert_fails("lines that were released have been changed")
-        self.assert_fails("v1.1.0 is released", command="refreeze")
+
+    def test_the_records_cannot_be_started_afresh(self) -> None:
+        self.assert_fails("are final", command="freeze")
 
 
 class HalideAdapter(GateCase):

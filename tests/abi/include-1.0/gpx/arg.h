@@ -37,6 +37,10 @@ enum {
     GPX_ARG_VARIABLE = 9,
 };
 
+/* For GPX_ARG_SPLIT and GPX_ARG_RAGGED: with neither `from` nor `to`, refuse the job. The initialisers below set it, so
+ * that a failed malloc is not taken for scratch. */
+enum { GPX_NOT_SCRATCH = 1 };
+
 /* What a halo holds past the array's ends. */
 enum {
     GPX_EDGE_CLAMP = 1,   /* the nearest item */
@@ -78,6 +82,7 @@ typedef struct gpx_arg {
     uint64_t capacity;
     uint64_t item_capacity;
     uint64_t *produced;
+    uint64_t flags; /* GPX_NOT_SCRATCH */
 } gpx_arg;
 
 // clang-format off
@@ -112,9 +117,9 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
 #endif
 
 /* Initialisers for a list of gpx_arg. An item or element is what `p` points to. */
-#define GPX_IN(p) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_SIZE_OF(p)}
-#define GPX_OUT(p) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_SIZE_OF(p)}
-#define GPX_INOUT(p) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_SIZE_OF(p)}
+#define GPX_IN(p) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_SIZE_OF(p), .flags = GPX_NOT_SCRATCH}
+#define GPX_OUT(p) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_SIZE_OF(p), .flags = GPX_NOT_SCRATCH}
+#define GPX_INOUT(p) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_SIZE_OF(p), .flags = GPX_NOT_SCRATCH}
 #define GPX_WHOLE(p, n) {.kind = GPX_ARG_WHOLE, .from = (p), .size = GPX_BYTES_OF(p, n)}
 #define GPX_VALUE(v) {.kind = GPX_ARG_VALUE, .from = &(v), .size = sizeof(v)}
 #define GPX_COUNT {.kind = GPX_ARG_COUNT}
@@ -125,18 +130,19 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
 #define GPX_FIRST64 {.kind = GPX_ARG_FIRST, .size = 8}
 
 /* Items that are packed rows of `n` elements. */
-#define GPX_IN_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_BYTES_OF(p, n)}
-#define GPX_OUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_BYTES_OF(p, n)}
-#define GPX_INOUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_BYTES_OF(p, n)}
+#define GPX_IN_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .size = GPX_BYTES_OF(p, n), .flags = GPX_NOT_SCRATCH}
+#define GPX_OUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .to = (p), .size = GPX_BYTES_OF(p, n), .flags = GPX_NOT_SCRATCH}
+#define GPX_INOUT_ROWS(p, n) {.kind = GPX_ARG_SPLIT, .from = (p), .to = (p), .size = GPX_BYTES_OF(p, n), \
+    .flags = GPX_NOT_SCRATCH}
 
 /* An input of which the kernel may also read `n` items on either side of its chunk. */
-#define GPX_IN_HALO(p, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (edge_mode), .from = (p), \
-    .size = GPX_SIZE_OF(p), .halo_before = (n), .halo_after = (n)}
+#define GPX_IN_HALO(p, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (uint32_t)(edge_mode), .from = (p), \
+    .size = GPX_SIZE_OF(p), .halo_before = (uint64_t)(n), .halo_after = (uint64_t)(n), .flags = GPX_NOT_SCRATCH}
 
 /* Resident arrays: a shard to read and write, a shard with halos to read, and a replicated array to read. */
 #define GPX_RESIDENT(a) {.kind = GPX_ARG_SPLIT, .array = (a)}
-#define GPX_RESIDENT_HALO(a, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (edge_mode), .halo_before = (n), \
-    .halo_after = (n), .array = (a)}
+#define GPX_RESIDENT_HALO(a, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (uint32_t)(edge_mode), \
+    .halo_before = (uint64_t)(n), .halo_after = (uint64_t)(n), .array = (a)}
 #define GPX_REPLICATED(a) {.kind = GPX_ARG_WHOLE, .array = (a)}
 
 /* Reductions into the `n` numbers at `p`. */
@@ -148,9 +154,9 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
 
 /* Ragged rows. GPX_OFFSETS passes the offsets themselves, with the one that ends the chunk's last row. */
 #define GPX_RAGGED_IN(p, row_offsets) {.kind = GPX_ARG_RAGGED, .from = (p), .size = GPX_SIZE_OF(p), \
-    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets)}
+    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets), .flags = GPX_NOT_SCRATCH}
 #define GPX_RAGGED_OUT(p, row_offsets) {.kind = GPX_ARG_RAGGED, .to = (p), .size = GPX_SIZE_OF(p), \
-    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets)}
+    .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets), .flags = GPX_NOT_SCRATCH}
 #define GPX_OFFSETS(p) {.kind = GPX_ARG_SPLIT, .edge = GPX_EDGE_PRESENT, .from = (p), .size = GPX_SIZE_OF(p), \
     .halo_after = 1}
 

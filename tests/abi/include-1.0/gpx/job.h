@@ -24,7 +24,8 @@ typedef struct gpx_chunk {
      * kernel would get. In `done`: the same place on the host, in `to` if there is one, else in `from`, else NULL; for
      * a partial, the chunk's own; for variable output, where the chunk's elements start. */
     void *const *data;
-    void **params; /* in `body`: the same arguments, ready for gpx_launch; in `done`: NULL */
+    void **params;     /* in `body`: the same arguments, ready for gpx_launch; in `done`: NULL */
+    uint64_t position; /* of `device` in the group */
 } gpx_chunk;
 
 enum {
@@ -52,10 +53,11 @@ typedef struct gpx_job {
     /* The threads that `kernel` gets per item, 0: one. With `body`, a hint at how many items fill a GPU. */
     uint64_t item_threads;
     /* Not 0: chunks start exactly at its multiples, and where a resident array's shard starts. With 0 and a partial,
-     * the cuts do not depend on the number of devices, so a reduction gives the same bits on any number of like GPUs.
-     */
+     * the cuts depend only on the job and the group's `device_memory_limit`, so a reduction gives the same bits on any
+     * number of like GPUs; over a resident array, on up to 48. */
     uint64_t chunk_items;
-    /* Not 0: chunks start only at its multiples. */
+    /* Not 0: chunks start only at its multiples. The shards of a resident array need not, and the job is then refused:
+     * make such an array of larger items instead. */
     uint64_t align_items;
     uint64_t flags;         /* GPX_JOB_* */
     uint32_t block_threads; /* the threads in a block of `kernel`; 0: 256, or the most that the kernel allows */
@@ -75,12 +77,13 @@ typedef struct gpx_job {
  * A job that is wrong is refused before any work, with the caller's memory untouched. No output may overlap another
  * argument, except an input with the same items and no halo; separate fields of one array of structs are fine.
  *
- * A callback that returns anything but GPX_OK stops the job, and that value is returned. After any failure the first
- * error is the one reported, exactly the chunks that `done` was given are known to be complete, and nothing touches the
- * caller's memory once the call has returned.
+ * A callback must return, not throw or jump out. Anything but GPX_OK stops the job, and is returned. After any failure
+ * the first error is the one reported, exactly the chunks that `done` was given are known to be complete, and nothing
+ * touches the caller's memory once the call has returned.
  *
- * Errors: GPX_ERROR_INVALID, with the argument's position; GPX_ERROR_NO_MEMORY if the smallest possible chunk does not
- * fit; GPX_ERROR_OVERFLOW; GPX_ERROR_BUSY; and those of gpx_launch. */
+ * Errors: GPX_ERROR_INVALID, with the argument's position; GPX_ERROR_NO_MEMORY if the smallest possible chunk fits
+ * on no device, or not on one that has a share of its own; GPX_ERROR_OVERFLOW; GPX_ERROR_BUSY; and those of gpx_launch.
+ */
 GPX_API gpx_status gpx_scatter_gather(gpx_group *group, const gpx_job *job);
 
 #ifdef __cplusplus

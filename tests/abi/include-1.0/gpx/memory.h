@@ -22,7 +22,8 @@ GPX_API gpx_status gpx_free(gpx_stream *stream, void *pointer);
  * With device or pinned memory on both sides the call only queues the copy. With pageable memory it may wait for the
  * stream, and on return the source has been read or the destination filled; so does a copy from host to host. A range
  * counts as pinned only if one registration covers all of it. The first copy between two GPUs checks their direct path
- * with real data, and copies go through the host if there is none or it is faulty.
+ * with real data, and copies go through the host if there is none or it is faulty. Hold a gpx_device of both GPUs:
+ * without one, each copy opens the other GPU anew, and waits.
  *
  * Errors: GPX_ERROR_INVALID if a range runs past what gpx_alloc gave, if a copy to or from the host names another GPU's
  * memory, or if a copy that may wait is put on a stream that is being captured. */

@@ -40,8 +40,8 @@ GPX_API uint32_t gpx_version(void);
 /* A static string such as "GPX_ERROR_BUSY", for any value. Does not load the driver. */
 GPX_API const char *gpx_status_name(gpx_status status);
 
-/* This thread's latest failure: what failed, on which device, and what to do. Never NULL. The text is the library's,
- * and lasts until a call on this thread next fails. */
+/* This thread's latest failure: what failed, on which device, and what to do. Never NULL. The text is the library's.
+ * Releases leave it alone, but any other call on this thread may replace it. */
 GPX_API const char *gpx_last_error(void);
 
 /* The CUresult behind this thread's latest failure, or 0 if the driver had no part in it. */
