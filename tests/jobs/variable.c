@@ -154,7 +154,7 @@ JOB_TEST(each_shard_of_a_resident_array_is_filtered_in_one_chunk) {
     need_devices(3);
     enum { LENGTH = 1 << 16 };
     gpx_group *group = open_group(3);
-    uint32_t kept[1];
+    char kept[1][256];
     uint64_t produced;
     gpx_arg args[] = {GPX_RESIDENT(make_array(group, LENGTH, 4, 0, NULL)), GPX_LENGTHS,
                       GPX_VARIABLE(kept, 1, &produced)};
