@@ -16,7 +16,10 @@ watched_library_dep = declare_dependency(
 )
 
 sweep = executable('sweep', 'sweep.c', 'scenarios.c', 'device_steps.c', 'job_steps.c', dependencies: watched_library_dep)
-test('faults-sweep', gpx_sim, args: ['-n', '3', sweep], suite: 'sim', timeout: 600, priority: 1)
+# Under TSan all the scenarios would take most of an hour.
+scenarios = get_option('b_sanitize') == 'thread' ? ['start', 'reduction'] : []
+test('faults-sweep', gpx_sim, args: ['-n', '3', sweep] + scenarios,
+  suite: 'sim', timeout: 600, priority: 1)
 
 tests_on_every_driver += {
   'faults-stress': executable('stress', 'stress.c', 'stress_actions.c', random_job_sources,

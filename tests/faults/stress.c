@@ -28,8 +28,8 @@ enum { BLOCKS_OF_LATE_CACHE_ENTRIES = 48 };
 static const int64_t RESIDENT_SLACK = (SANITIZED ? 2048 : 256) * (int64_t)MIB;
 
 static const char HELP[] = "usage: stress [--seconds N] [--seed N]\n"
-                           "Makes random calls from many threads for N seconds (default 2). The seed (default 1)\n"
-                           "decides each thread's choices, but not how the threads interleave.\n";
+                           "Makes random calls from many threads for N seconds (default 2; with a sanitizer 20).\n"
+                           "The seed (default 1) decides each thread's choices, but not how the threads interleave.\n";
 
 typedef struct run {
     test_random randoms[THREADS];
@@ -145,7 +145,7 @@ static void parse_options(int argc, char **argv, uint64_t *seconds, uint64_t *se
 }
 
 int main(int argc, char **argv) {
-    uint64_t seconds = 2, seed = test_seed(1);
+    uint64_t seconds = SANITIZED ? 20 : 2, seed = test_seed(1);
     parse_options(argc, argv, &seconds, &seed);
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     unsetenv("GPX_TRACE");
