@@ -15,10 +15,6 @@ static inline void gpx_list_init(gpx_link *list) {
     list->previous = list->next = list;
 }
 
-static inline bool gpx_list_is_empty(const gpx_link *list) {
-    return list->next == list;
-}
-
 static inline void gpx_list_append(gpx_link *list, gpx_link *link) {
     *link = (gpx_link){list->previous, list};
     list->previous->next = link;

@@ -105,6 +105,7 @@ gpx_status gpx_device_query_peer(int index, int peer, int *possible) {
 static gpx_status read_catalogue(gpx_catalogue *catalogue) {
     *catalogue = (gpx_catalogue){0};
     GPX_TRY(gpx_device_count(&catalogue->count));
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a count of 0 is an error
     catalogue->devices = calloc((size_t)catalogue->count, sizeof *catalogue->devices);
     if (!catalogue->devices)
         return GPX_OUT_OF_HOST_MEMORY("the list of devices");

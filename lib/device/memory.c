@@ -119,10 +119,12 @@ gpx_status gpx_free(gpx_stream *stream, void *pointer) {
 static CUdeviceptr withdraw_any(gpx_context *context) {
     CUdeviceptr address = 0;
     pthread_rwlock_wrlock(&book.lock);
-    if (!gpx_list_is_empty(&context->allocations)) {
-        allocation *entry = GPX_OWNER_OF(context->allocations.next, allocation, in_context);
+    gpx_link *link = gpx_list_shift(&context->allocations);
+    if (link) {
+        allocation *entry = GPX_OWNER_OF(link, allocation, in_context);
         address = entry->owner.range.start;
-        forget(entry);
+        gpx_range_set_remove(&book.allocations, &entry->owner.range);
+        free(entry);
     }
     pthread_rwlock_unlock(&book.lock);
     return address;

@@ -14,7 +14,7 @@ typedef struct gpx_catalogue {
 bool gpx_selection_is_blank(const char *list);
 
 /* As gpx_device_find and gpx_device_select, but a NULL list is a blank one. A failure leaves `count` as it was. */
-gpx_status gpx_catalogue_find(const gpx_catalogue *catalogue, const char *name, int *index);
+gpx_status gpx_catalogue_find(const gpx_catalogue *catalogue, const char *text, int *index);
 gpx_status gpx_catalogue_select(const gpx_catalogue *catalogue, const char *list, int *indices, int capacity,
                                 int *count);
 

@@ -9,11 +9,8 @@
 /* Past this, further copies at the same time get the smallest size: slower, but none has to wait for another. */
 #define BUDGET (112 * GPX_MIB)
 
-static uint64_t size_of(int size_class) {
-    /* In the largest, what a core has copied leaves its own cache before the link comes round to it again. */
-    static const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, 32 * GPX_MIB};
-    return sizes[size_class];
-}
+/* In the largest, what a core has copied leaves its own cache before the link comes round to it again. */
+static const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, 32 * GPX_MIB};
 
 void gpx_staging_init(gpx_staging *staging, gpx_context *context) {
     staging->context = context;
@@ -32,8 +29,8 @@ static gpx_buffer *take_idle(gpx_staging *staging, int size_class) {
 }
 
 static bool reserve(gpx_staging *staging, int size_class) {
-    uint64_t size = size_of(size_class);
-    for (uint64_t held = staging->bytes; size_class == 0 || held + size <= BUDGET;)
+    uint64_t size = sizes[size_class];
+    for (uint64_t held = staging->bytes; held + size <= BUDGET;)
         if (atomic_compare_exchange_weak(&staging->bytes, &held, held + size))
             return true;
     return false;
@@ -62,10 +59,10 @@ static gpx_status equip(const gpx_context *context, gpx_buffer *buffer) {
 static gpx_status create_reserved(gpx_staging *staging, int size_class, gpx_buffer **buffer) {
     gpx_buffer *made = malloc(sizeof *made);
     if (!made) {
-        staging->bytes -= size_of(size_class);
+        staging->bytes -= sizes[size_class];
         return GPX_OUT_OF_HOST_MEMORY("a staging buffer");
     }
-    *made = (gpx_buffer){.size = size_of(size_class), .size_class = size_class};
+    *made = (gpx_buffer){.size = sizes[size_class], .size_class = size_class};
     gpx_status status = equip(staging->context, made);
     if (status == GPX_OK)
         *buffer = made;
@@ -76,15 +73,15 @@ static gpx_status create_reserved(gpx_staging *staging, int size_class, gpx_buff
 
 gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer) {
     int size_class = 0;
-    while (size_class + 1 < GPX_BUFFER_SIZES && size_of(size_class) < wanted)
+    while (size_class + 1 < GPX_BUFFER_SIZES && sizes[size_class] < wanted)
         size_class++;
-    for (;; size_class--) {
-        *buffer = take_idle(staging, size_class);
-        if (*buffer)
-            return GPX_OK;
-        if (reserve(staging, size_class))
-            return create_reserved(staging, size_class, buffer);
-    }
+    while (!(*buffer = take_idle(staging, size_class)) && size_class > 0 && !reserve(staging, size_class))
+        size_class--;
+    if (*buffer)
+        return GPX_OK;
+    if (size_class == 0)
+        staging->bytes += sizes[0];
+    return create_reserved(staging, size_class, buffer);
 }
 
 void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer) {

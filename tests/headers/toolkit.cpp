@@ -30,6 +30,7 @@ GPX_NVRTC_CALLS(SAME_NVRTC_CALL)
 static_assert(NVRTC_SUCCESS == 0 && sizeof(nvrtcResult) == sizeof(int) && std::is_pointer_v<nvrtcProgram>);
 
 template <typename Ours, typename Theirs> constexpr bool same_storage() {
+    // NOLINTNEXTLINE(misc-redundant-expression): some of the pairs are one type
     return sizeof(Ours) == sizeof(Theirs) && alignof(Ours) == alignof(Theirs) &&
            std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>;
 }

@@ -84,11 +84,11 @@ JOB_TEST(concurrent_jobs_share_an_input_and_leave_it_pinned) {
 typedef struct caller {
     gpx_group *group;
     gpx_arg arg;
-    atomic_bool held;
     atomic_int *turns;
     pthread_t thread;
     atomic_int id, turn;
     gpx_status status;
+    atomic_bool held;
 } caller;
 
 static gpx_status take_a_turn(const gpx_chunk *chunk, void *user) {
