@@ -76,20 +76,24 @@ static uint64_t slot_bytes_for(const gpx_plan *plan, uint64_t most) {
     return gpx_bytes_for_weight(plan, gpx_max(most, plan->heaviest_step));
 }
 
+static bool prefers_one_chunk(const gpx_plan *plan, uint32_t devices) {
+    /* Variable output waits for the sizes of all earlier chunks, so a shard's second chunk would idle later devices. */
+    bool would_take_turns = plan->has_variable && plan->has_shards && devices > 1 && !has_fixed_cuts(plan);
+    return would_take_turns || (plan->job.flags & GPX_JOB_EVEN_SPLIT);
+}
+
 gpx_sizes gpx_choose_sizes(const gpx_plan *plan, uint32_t devices, uint64_t threads, gpx_items territory) {
     if (territory.count == 0)
         return (gpx_sizes){0};
     bool is_shared = devices > 1 && !gpx_plan_has_territories(plan);
     uint64_t available = gpx_plan_weigh(plan, territory);
     gpx_sizes sizes = {.share = gpx_divide_up(available, is_shared ? devices : 1)};
-    if (plan->job.flags & GPX_JOB_EVEN_SPLIT)
+    if (prefers_one_chunk(plan, devices))
         sizes.least = sizes.most = available;
     else if (plan->job.chunk_items)
         sizes.least = sizes.most = plan->heaviest_step;
     else if (plan->has_partial)
         sizes.least = sizes.most = reduction_weight(plan);
-    else if (plan->has_variable && plan->has_shards && devices > 1)
-        sizes.least = sizes.most = available; /* a chunk waits for all earlier ones, so no device may get to a second */
     else
         choose_free_sizes(plan, is_shared, threads, &sizes);
     sizes.most = gpx_max(gpx_min(sizes.most, available), 1);

@@ -281,3 +281,14 @@ TEST(another_gpus_memory_is_not_copied_to_or_from_the_host) {
     gpx_stream_release(elsewhere);
     gpx_stream_release(stream);
 }
+
+TEST(ranges_that_overlap_are_refused) {
+    gpx_stream *stream = test_stream(test_device(0));
+    char *memory = test_device_memory(stream, KIB), host[4] = "abc";
+    assert_fails(gpx_copy(stream, memory + 99, memory, 100), GPX_ERROR_INVALID, "overlap");
+    assert_fails(gpx_copy(stream, host, host + 1, 2), GPX_ERROR_INVALID, "overlap");
+    assert_string_equal(host, "abc");
+    assert_ok(gpx_copy(stream, memory + 100, memory, 100));
+    assert_ok(gpx_free(stream, memory));
+    gpx_stream_release(stream);
+}

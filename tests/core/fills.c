@@ -82,3 +82,12 @@ TEST(a_fill_of_what_is_not_the_devices_memory_is_refused) {
     gpx_host_free(pinned);
     gpx_stream_release(stream);
 }
+
+TEST(a_pattern_must_have_bytes_on_the_host) {
+    gpx_stream *stream = test_stream(test_device(0));
+    char *memory = test_device_memory(stream, KIB);
+    assert_fails(gpx_fill(stream, memory, "", 0, 1), GPX_ERROR_INVALID, "pattern_size");
+    assert_fails(gpx_fill(stream, memory, memory + 512, 4, 1), GPX_ERROR_INVALID, "pattern is device memory");
+    assert_ok(gpx_free(stream, memory));
+    gpx_stream_release(stream);
+}

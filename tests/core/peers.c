@@ -186,3 +186,21 @@ TEST(the_last_release_of_a_gpu_waits_for_a_copy_that_reads_its_memory) {
     free(bytes);
     close_side(&to);
 }
+
+TEST(memory_that_other_code_allocated_on_another_gpu_arrives) {
+    test_need_devices(2);
+    side to = open_side(0), from = {test_device(1), test_stream(test_device(1))};
+    CUdeviceptr address;
+    test_push(gpx_device_context(from.device));
+    assert_cu(test_cu()->cuMemAlloc(&address, SIZE));
+    from.memory = (char *)(uintptr_t)address;
+    char *bytes = test_noise(3, SIZE);
+    test_upload(from.stream, from.memory, bytes, SIZE);
+    assert_ok(gpx_copy(to.stream, to.memory, from.memory, SIZE));
+    test_assert_device_bytes(to.stream, to.memory, bytes, SIZE);
+    free(bytes);
+    assert_cu(test_cu()->cuMemFree(address));
+    test_pop();
+    gpx_stream_release(from.stream);
+    close_side(&to);
+}

@@ -258,3 +258,23 @@ JOB_TEST(wrong_arrays_and_calls_are_refused) {
     gpx_array_release(NULL);
     assert_holds(array, words, sizeof words);
 }
+
+JOB_TEST(an_array_is_not_scattered_from_device_memory_or_gathered_to_it) {
+    gpx_array *array = make_array(open_group(1), 100, 1, 0, NULL);
+    gpx_stream *stream = test_stream(device_at(0));
+    void *memory = test_device_memory(stream, 100);
+    assert_fails(gpx_scatter(array, memory), GPX_ERROR_INVALID, "device memory");
+    assert_fails(gpx_gather(array, memory), GPX_ERROR_INVALID, "device memory");
+    assert_ok(gpx_free(stream, memory));
+    gpx_stream_release(stream);
+}
+
+JOB_TEST(shards_that_start_off_the_alignment_of_a_job_are_refused) {
+    need_devices(2);
+    gpx_group *group = open_group(2);
+    gpx_arg args[] = {GPX_RESIDENT(make_array(group, 960, 1, 0, NULL))};
+    gpx_job job = {GPX_JOB(960, args), .body = do_nothing, .align_items = 64};
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "align_items");
+    job.align_items = 32;
+    assert_ok(gpx_scatter_gather(group, &job));
+}

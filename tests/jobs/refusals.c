@@ -428,6 +428,7 @@ JOB_TEST(a_null_array_is_not_taken_for_scratch) {
         assert_job_refused((gpx_job){sizeof(gpx_job), ITEMS, &mistakes[i], 1, sizeof(gpx_arg), .body = do_nothing},
                            "NULL");
     assert_refused("flags", GPX_ARG_SPLIT, .size = 4, .flags = 2);
+    assert_refused("halo", GPX_ARG_SPLIT, GPX_EDGE_ZERO, .size = 4, .halo_after = 1);
 
     gpx_arg empty_rows[] = {GPX_RAGGED_IN(nothing, no_elements)};
     assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(ITEMS, empty_rows), .body = do_nothing}));

@@ -157,6 +157,27 @@ TEST(a_buffer_is_copied_between_gpus) {
     gpx_stream_release(second);
 }
 
+TEST(a_buffer_is_copied_within_its_gpu_with_a_stream_and_without) {
+    gpx_stream *stream = test_stream(test_device(0));
+    void *user_context = gpx_halide_user_context(stream);
+    for (unsigned with_stream = 0; with_stream < 2; with_stream++) {
+        picture subject;
+        open_picture(&subject, 40, 7, 5 + with_stream);
+        image moved;
+        describe_image(&moved, subject.blurred, 40, 7);
+        assert_int_equal(halide_device_malloc(user_context, &moved.buffer, halide_cuda_device_interface()), 0);
+        assert_int_equal(blur_picture(stream, &subject), 0);
+        assert_int_equal(halide_buffer_copy(with_stream ? user_context : NULL, &subject.output.buffer,
+                                            halide_cuda_device_interface(), &moved.buffer),
+                         0);
+        assert_int_equal(halide_copy_to_host(user_context, &moved.buffer), 0);
+        assert_blurred(&subject);
+        assert_int_equal(halide_device_free(user_context, &moved.buffer), 0);
+        close_picture(&subject);
+    }
+    gpx_stream_release(stream);
+}
+
 TEST(a_buffer_of_another_gpu_is_refused) {
     test_need_devices(2);
     gpx_stream *first = test_stream(test_device(0)), *second = test_stream(test_device(1));
