@@ -1,8 +1,10 @@
 /* What libgpx takes besides time: CPU when idle, pinned memory, and memory as the work grows. */
 #include "targets/cases.h"
 
+#include <glob.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,17 +15,45 @@ static void run_scale_job(setup *run, size_t bytes) {
     take_turn(&once);
 }
 
+/* Linux's number for the CPU clock of a thread, which pthread_getcpuclockid gives only for a pthread_t. */
+static clockid_t clock_of_thread(long id) {
+    return (clockid_t)(-8 * (id + 1) + 6);
+}
+
+static double cpu_seconds_of_libgpx_threads(void) {
+    static const char folder[] = "/proc/self/task/";
+    glob_t names;
+    if (glob("/proc/self/task/*/comm", 0, NULL, &names) != 0)
+        errx(EXIT_FAILURE, "cannot list %s", folder);
+    double seconds = 0;
+    for (size_t i = 0; i < names.gl_pathc; i++) {
+        char name[32];
+        FILE *file = fopen(names.gl_pathv[i], "r");
+        bool is_ours = file && fgets(name, sizeof name, file) && strncmp(name, "gpx-", strlen("gpx-")) == 0;
+        if (file)
+            fclose(file);
+        struct timespec used = {0};
+        if (is_ours && clock_gettime(clock_of_thread(strtol(names.gl_pathv[i] + strlen(folder), NULL, 10)), &used) != 0)
+            err(EXIT_FAILURE, "cannot read the CPU time of a thread");
+        seconds += (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+    }
+    globfree(&names);
+    return seconds;
+}
+
 void case_idle(setup *run) {
-    puts("the whole process, the driver's threads included, for a second from 50 ms after a job");
+    puts("ms of CPU time during a job, and in a second from 50 ms after it");
+    double at_start = cpu_seconds_of_libgpx_threads();
     run_scale_job(run, run->size);
     usleep(50000);
-    double start = seconds_now();
-    clock_t used = clock();
+    double after_job = cpu_seconds_of_libgpx_threads();
+    clock_t process = clock();
     sleep(1);
-    used = clock() - used;
-    /* No use at all cannot be asked of the driver, so the target is a thousandth of a CPU. */
-    print_figure("ms of CPU time per second", 1e3 * (double)used / CLOCKS_PER_SEC / (seconds_now() - start),
-                 at_most(run, 1));
+    process = clock() - process;
+    print_figure("libgpx's threads, during the job", 1e3 * (after_job - at_start), FOR_INFORMATION);
+    print_figure("libgpx's threads, idle", 1e3 * (cpu_seconds_of_libgpx_threads() - after_job), at_most(run, 0));
+    print_figure("the process with the driver's threads, idle", 1e3 * (double)process / CLOCKS_PER_SEC,
+                 FOR_INFORMATION);
 }
 
 void case_memory(setup *run) {

@@ -8,6 +8,8 @@
 #define SMALLEST_PIECE (128 * GPX_KIB)
 /* Less output than this fits the caches, and the caller finds it there. */
 #define LEAST_WORTH_STREAMING_OUT (4 * GPX_MIB)
+/* Less input than this the driver reads with the CPU, to send it along with its commands. */
+#define LEAST_WORTH_STREAMING_IN (64 * GPX_KIB)
 /* With this much input, a piece has left its core's own cache by the time that the link reads it. */
 #define LEAST_WORTH_CACHING_IN (64 * GPX_MIB)
 enum { PIECES_PER_TRANSFER = 4, PIECE_ALIGNMENT = 256 };
@@ -102,13 +104,23 @@ static gpx_status load_direct(gpx_conveyor *conveyor, gpx_transfer *transfer) {
     return GPX_OK;
 }
 
-static gpx_status start_on_link(gpx_conveyor *conveyor, const gpx_piece *piece) {
-    GPX_TRY(note_link_start(piece->stream, piece->stopwatch));
-    GPX_TRY(queue_copy(conveyor, piece->stream, piece->copy.packed, piece->device, piece->copy.size));
+static gpx_status record_event(const gpx_conveyor *conveyor, gpx_piece *piece) {
+    piece->has_event = true;
     return GPX_QUEUE(piece->stream, cuEventRecord, event_of(conveyor, piece));
 }
 
-static gpx_status poll_link(const gpx_conveyor *conveyor, const gpx_piece *piece) {
+static gpx_status start_on_link(gpx_conveyor *conveyor, gpx_piece *piece) {
+    GPX_TRY(note_link_start(piece->stream, piece->stopwatch));
+    GPX_TRY(queue_copy(conveyor, piece->stream, piece->copy.packed, piece->device, piece->copy.size));
+    /* A small job saves a call, since nobody is likely to want the room of its uploads. */
+    bool is_awaited = conveyor->direction == GPX_DOWNLOAD || conveyor->expected_bytes > conveyor->ring->size / 2 ||
+                      conveyor->ended > 0;
+    return is_awaited ? record_event(conveyor, piece) : GPX_OK;
+}
+
+static gpx_status poll_link(const gpx_conveyor *conveyor, gpx_piece *piece) {
+    if (!piece->has_event)
+        GPX_TRY(record_event(conveyor, piece));
     return GPX_DRIVER_POLL(conveyor->device->name, cuEventQuery, event_of(conveyor, piece));
 }
 
@@ -137,6 +149,8 @@ static bool poll_host(const gpx_piece *piece) {
 static gpx_copy_method choose_method(const gpx_conveyor *conveyor) {
     if (conveyor->direction == GPX_DOWNLOAD)
         return conveyor->expected_bytes >= LEAST_WORTH_STREAMING_OUT ? GPX_COPY_STREAMING : GPX_COPY_PLAIN;
+    if (conveyor->expected_bytes < LEAST_WORTH_STREAMING_IN)
+        return GPX_COPY_PLAIN;
     bool is_memory_bound = conveyor->crew->saturates_memory && conveyor->expected_bytes >= LEAST_WORTH_CACHING_IN;
     return is_memory_bound ? GPX_COPY_PREFETCHING : GPX_COPY_STREAMING;
 }
