@@ -8,8 +8,8 @@
 #define SMALLEST_PIECE (128 * GPX_KIB)
 /* Less output than this fits the caches, and the caller finds it there. */
 #define LEAST_WORTH_STREAMING_OUT (4 * GPX_MIB)
-/* Less input than this the driver reads with the CPU, to send it along with its commands. */
-#define LEAST_WORTH_STREAMING_IN (64 * GPX_KIB)
+/* Less input than this reaches the device sooner if it is left in the cache. */
+#define LEAST_WORTH_STREAMING_IN (32 * GPX_KIB)
 /* With this much input, a piece has left its core's own cache by the time that the link reads it. */
 #define LEAST_WORTH_CACHING_IN (64 * GPX_MIB)
 enum { PIECES_PER_TRANSFER = 4, PIECE_ALIGNMENT = 256 };
@@ -104,23 +104,13 @@ static gpx_status load_direct(gpx_conveyor *conveyor, gpx_transfer *transfer) {
     return GPX_OK;
 }
 
-static gpx_status record_event(const gpx_conveyor *conveyor, gpx_piece *piece) {
-    piece->has_event = true;
+static gpx_status start_on_link(gpx_conveyor *conveyor, const gpx_piece *piece) {
+    GPX_TRY(note_link_start(piece->stream, piece->stopwatch));
+    GPX_TRY(queue_copy(conveyor, piece->stream, piece->copy.packed, piece->device, piece->copy.size));
     return GPX_QUEUE(piece->stream, cuEventRecord, event_of(conveyor, piece));
 }
 
-static gpx_status start_on_link(gpx_conveyor *conveyor, gpx_piece *piece) {
-    GPX_TRY(note_link_start(piece->stream, piece->stopwatch));
-    GPX_TRY(queue_copy(conveyor, piece->stream, piece->copy.packed, piece->device, piece->copy.size));
-    /* A small job saves a call, since nobody is likely to want the room of its uploads. */
-    bool is_awaited = conveyor->direction == GPX_DOWNLOAD || conveyor->expected_bytes > conveyor->ring->size / 2 ||
-                      conveyor->ended > 0;
-    return is_awaited ? record_event(conveyor, piece) : GPX_OK;
-}
-
-static gpx_status poll_link(const gpx_conveyor *conveyor, gpx_piece *piece) {
-    if (!piece->has_event)
-        GPX_TRY(record_event(conveyor, piece));
+static gpx_status poll_link(const gpx_conveyor *conveyor, const gpx_piece *piece) {
     return GPX_DRIVER_POLL(conveyor->device->name, cuEventQuery, event_of(conveyor, piece));
 }
 

@@ -37,7 +37,6 @@ typedef struct gpx_piece {
     CUdeviceptr device;
     gpx_stopwatch *stopwatch;
     uint64_t ring_end;
-    bool has_event; /* on its stream, at or after its copy */
     gpx_copy_task task;
 } gpx_piece;
 
