@@ -12,6 +12,8 @@
 #define LEAST_WORTH_STREAMING_IN (32 * GPX_KIB)
 /* With this much input, a piece has left its core's own cache by the time that the link reads it. */
 #define LEAST_WORTH_CACHING_IN (64 * GPX_MIB)
+/* More of the ring than this spills from the shared cache, and costs the threads time. */
+#define MOST_CACHED_RING (24 * GPX_MIB)
 enum { PIECES_PER_TRANSFER = 4, PIECE_ALIGNMENT = 256 };
 enum { NARROWEST_DIRECT_ROW = 512 /* the copy engines crawl over narrow rows */ };
 
@@ -147,7 +149,8 @@ static gpx_copy_method choose_method(const gpx_conveyor *conveyor) {
 
 /* Returns NULL if the ring has no room for the transfer's next piece. */
 static gpx_piece *reserve_piece(gpx_conveyor *conveyor, const gpx_transfer *transfer) {
-    uint64_t ring_size = conveyor->ring->size;
+    gpx_copy_method method = choose_method(conveyor);
+    uint64_t ring_size = gpx_min(conveyor->ring->size, method == GPX_COPY_PREFETCHING ? MOST_CACHED_RING : UINT64_MAX);
     uint64_t size = gpx_min(transfer->size - transfer->loaded, conveyor->piece_bytes);
     uint64_t start = conveyor->ring_head;
     if (start % ring_size + size > ring_size)
@@ -162,7 +165,7 @@ static gpx_piece *reserve_piece(gpx_conveyor *conveyor, const gpx_transfer *tran
     char *packed = conveyor->ring->bytes + start % ring_size;
     gpx_piece *piece = piece_at(conveyor, conveyor->begun);
     *piece = (gpx_piece){
-        .copy = {transfer->host, transfer->loaded, size, packed, unpack, choose_method(conveyor)},
+        .copy = {transfer->host, transfer->loaded, size, packed, unpack, method},
         .stream = transfer->stream,
         .device = transfer->device + transfer->loaded,
         .stopwatch = transfer->stopwatch,
