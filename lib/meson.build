@@ -5,7 +5,7 @@ gpx_sources = files(
   'driver/driver.c', 'driver/image.c', 'driver/nvrtc.c', 'driver/result.c',
   'device/context.c', 'device/device.c', 'device/device_calls.c', 'device/enumerate.c', 'device/event.c',
   'device/memory.c', 'device/pages.c', 'device/partition.c', 'device/pinned.c', 'device/place.c',
-  'device/selection.c', 'device/staging.c', 'device/stream.c', 'device/stream_pool.c',
+  'device/selection.c', 'device/split.c', 'device/staging.c', 'device/stream.c', 'device/stream_pool.c',
   'kernel/code.c', 'kernel/function.c', 'kernel/launch.c', 'kernel/loads.c', 'kernel/module.c',
   'transfer/conveyor.c', 'transfer/copy.c', 'transfer/fill.c', 'transfer/peer.c', 'transfer/peering.c',
   'transfer/relay.c', 'transfer/trial.c',

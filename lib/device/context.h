@@ -38,6 +38,7 @@ typedef struct gpx_context {
     atomic_bool had_wrapped_streams;
     _Atomic uint64_t module_loads;
     _Atomic(gpx_attachment *) peering;
+    _Atomic(struct gpx_split *) splits;
     gpx_device_info info;
     char name[GPX_DEVICE_NAME_BYTES];
     gpx_link allocations; /* under the lock in memory.c */

@@ -51,8 +51,8 @@ static void empty(gpx_device *device) {
         gpx_events_trim(context, alive);
     }
     gpx_staging_trim(&device->staging, alive);
-    if (device->green && alive)
-        gpx_cuda.cuGreenCtxDestroy(device->green);
+    if (device->split)
+        gpx_split_give_back(device->split);
 }
 
 static void destroy(gpx_device *device) {

@@ -2,7 +2,7 @@
 #ifndef GPX_DEVICE_DEVICE_H
 #define GPX_DEVICE_DEVICE_H
 
-#include "device/context.h"
+#include "device/split.h"
 #include "device/staging.h"
 #include "device/stream_pool.h"
 
@@ -14,7 +14,8 @@ typedef struct gpx_counters {
 struct gpx_device {
     gpx_context *context; /* a whole device owns it */
     gpx_device *whole;    /* itself, or the device that a partition holds a count of */
-    CUgreenCtx green;     /* NULL for a whole device */
+    gpx_split *split;     /* NULL for a whole device */
+    CUgreenCtx green;     /* its part of the split */
     int multiprocessors;
     char name[GPX_DEVICE_NAME_BYTES + 32];
 

@@ -140,3 +140,21 @@ TEST(a_failure_half_way_gives_no_partition) {
         assert_null(parts[i]);
     assert_int_equal(sim->live(GPX_SIM_GREEN_CONTEXTS, 0), 0);
 }
+
+/* The real driver never gives back the host memory of a green context. */
+TEST(a_split_is_used_again_once_all_its_partitions_are_released) {
+    const gpx_sim *sim = test_need_simulator();
+    gpx_device *device = test_device(0), *first[2], *second[2];
+    test_partition(device, 2, first);
+    uint64_t made = sim->calls("cuGreenCtxCreate", GPX_SIM_ALL);
+    gpx_device_release(first[0]);
+    for (int round = 0; round < 5; round++) {
+        test_partition(device, 2, second);
+        test_assert_device_works(second[round % 2]);
+        gpx_device_release(second[0]);
+        gpx_device_release(second[1]);
+        assert_ok(gpx_device_trim(device));
+        assert_int_equal(sim->calls("cuGreenCtxCreate", GPX_SIM_ALL), made + 2);
+    }
+    gpx_device_release(first[1]);
+}

@@ -21,8 +21,9 @@ enum { THREADS = 8, MOST_ROUNDS = 10, LEAST_ROUNDS = 3, SECONDS_TO_END_A_ROUND =
 /* The library's pools: a thread for each device of each job at once, and those that copy. */
 enum { MOST_POOL_THREADS = THREADS * 8 + 32 };
 
-/* The module and the devices that are kept note each kernel and each peer at its first use, which may come late. */
-enum { BLOCKS_OF_LATE_CACHE_ENTRIES = 48 };
+/* The module and the devices that are kept note each kernel and each peer at its first use, which may come late.
+ * The devices also keep as many pairs of partitions as were ever in use at once. */
+enum { SPARE_BLOCKS = 48, SPARE_GREEN_CONTEXTS = 2 * 3 * THREADS };
 
 /* The driver and malloc keep caches, and a sanitizer keeps freed memory. */
 static const int64_t RESIDENT_SLACK = (SANITIZED ? 2048 : 256) * (int64_t)MIB;
@@ -102,13 +103,15 @@ static bool holds(bool condition, const char *what) {
     return condition;
 }
 
-static bool handles_are_flat(const holdings *before, const holdings *held, int64_t spare_blocks) {
+static bool handles_are_flat(const holdings *before, const holdings *held, bool is_last) {
     host_usage allowed = before->host;
-    allowed.blocks += spare_blocks;
+    allowed.blocks += is_last ? 0 : SPARE_BLOCKS;
     bool flat = holds(!host_has_leaked_since(allowed), "heap blocks or mapped bytes");
     flat &= holds(held->host.threads <= MOST_POOL_THREADS, "pool threads");
-    for (gpx_sim_resource kind = 0; kind < GPX_SIM_RESOURCE_KINDS; kind++)
-        flat &= holds(held->in_driver[kind] <= before->in_driver[kind], test_resource_name(kind));
+    for (gpx_sim_resource kind = 0; kind < GPX_SIM_RESOURCE_KINDS; kind++) {
+        uint64_t spare = is_last || kind != GPX_SIM_GREEN_CONTEXTS ? 0 : SPARE_GREEN_CONTEXTS;
+        flat &= holds(held->in_driver[kind] <= before->in_driver[kind] + spare, test_resource_name(kind));
+    }
     return flat;
 }
 
@@ -174,13 +177,13 @@ int main(int argc, char **argv) {
         char when[32];
         snprintf(when, sizeof when, "after %.1f s", now() - start);
         print(when, r.actions, &held);
-        flat &= handles_are_flat(&first, &held, BLOCKS_OF_LATE_CACHE_ENTRIES);
+        flat &= handles_are_flat(&first, &held, false);
         flat &= process_is_flat(&first, &held);
     }
     stress_end();
     held = measure();
     print("all released", r.actions, &held);
-    flat &= handles_are_flat(&at_start, &held, 0);
+    flat &= handles_are_flat(&at_start, &held, true);
     if (test_is_simulated() && test_sim()->misuses() > 0)
         test_fail("the driver was misused");
     puts(flat ? "every result was right, and the counts stayed flat" : "FAILED");
