@@ -1,7 +1,6 @@
 gpx_sources = files(
-  'base/bulk_copy.c', 'base/clock.c', 'base/copiers.c', 'base/error.c', 'base/file.c', 'base/fork.c',
-  'base/fresh_pages.c', 'base/json.c', 'base/ranges.c', 'base/rows.c', 'base/sized.c', 'base/threads.c',
-  'base/topology.c', 'base/trace.c',
+  'base/bulk_copy.c', 'base/clock.c', 'base/copiers.c', 'base/error.c', 'base/file.c', 'base/fork.c', 'base/json.c',
+  'base/ranges.c', 'base/rows.c', 'base/sized.c', 'base/threads.c', 'base/topology.c', 'base/trace.c',
   'driver/driver.c', 'driver/image.c', 'driver/nvrtc.c', 'driver/result.c',
   'device/context.c', 'device/device.c', 'device/device_calls.c', 'device/enumerate.c', 'device/event.c',
   'device/memory.c', 'device/pages.c', 'device/partition.c', 'device/pinned.c', 'device/place.c',

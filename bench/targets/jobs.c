@@ -29,13 +29,11 @@ void case_pinned(setup *run) {
     race_large_job(run, shared_pinned(run), FOR_INFORMATION, at_most(run, 1.15));
 }
 
-/* A new mapping, so that no advice lingers. It reads as zeros, which are as wrong as poison. */
-static void map_fresh_output(void *state) {
-    map *job = state;
-    job->host.y = mmap(job->host.y, job->items * sizeof(float), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | (job->host.y ? MAP_FIXED : 0), -1, 0);
-    if (job->host.y == MAP_FAILED)
-        err(EXIT_FAILURE, "mmap");
+/* The output then reads as zeros, which are as wrong as poison. */
+static void drop_output_pages(void *state) {
+    const map *job = state;
+    if (madvise(job->host.y, job->items * sizeof(float), MADV_DONTNEED) != 0)
+        err(EXIT_FAILURE, "madvise");
 }
 
 void case_untouched(setup *run) {
@@ -44,10 +42,12 @@ void case_untouched(setup *run) {
     lane plain = open_lane(run->device, run->size, run->size);
     map touched = scale_job(run, shared_pageable(run, run->size), run->size, &plain);
     map job = touched;
-    job.host.y = NULL;
+    job.host.y = mmap(NULL, run->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (job.host.y == MAP_FAILED)
+        err(EXIT_FAILURE, "mmap");
     contender all[] = {map_with_libgpx(&job), map_with_plain_calls(&job),
                        renamed(map_with_libgpx(&touched), "libgpx into touched pages")};
-    all[LIBGPX].prepare = all[PLAIN].prepare = map_fresh_output;
+    all[LIBGPX].prepare = all[PLAIN].prepare = drop_output_pages;
     run_race(run, all, COUNT_OF(all));
     print_ratio(&all[PLAIN], &all[LIBGPX], FOR_INFORMATION);
     print_ratio(&all[LIBGPX], &all[TOUCHED], FOR_INFORMATION);

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.h"
 #include "base/bulk_copy.h"
-#include "base/fresh_pages.h"
 
 #include <string.h>
 
@@ -61,10 +60,6 @@ static uint64_t copy_runs(const gpx_row_copy *copy, uint64_t done, uint64_t coun
 }
 
 void gpx_copy_rows(const gpx_row_copy *copy) {
-    if (copy->method == GPX_COPY_ONLY_FAULTS) {
-        gpx_fault_in_huge_pages(copy->rows.first + copy->offset, copy->size);
-        return;
-    }
     uint64_t row_bytes = copy->rows.row_bytes;
     uint64_t to_row_start = gpx_round_up(copy->offset, row_bytes) - copy->offset;
     uint64_t head = gpx_rows_are_packed(&copy->rows) ? copy->size : gpx_min(to_row_start, copy->size);

@@ -19,12 +19,7 @@ static inline bool gpx_rows_are_packed(const gpx_rows *rows) {
     return rows->stride == (int64_t)rows->row_bytes;
 }
 
-typedef enum gpx_copy_method {
-    GPX_COPY_PLAIN,
-    GPX_COPY_STREAMING,
-    GPX_COPY_PREFETCHING,
-    GPX_COPY_ONLY_FAULTS, /* for packed rows: copies nothing, but brings in the huge pages for a later copy */
-} gpx_copy_method;
+typedef enum gpx_copy_method { GPX_COPY_PLAIN, GPX_COPY_STREAMING, GPX_COPY_PREFETCHING } gpx_copy_method;
 
 typedef struct gpx_row_copy {
     gpx_rows rows;

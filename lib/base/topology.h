@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { GPX_CACHE_LINE_PAIR = 128 /* CPUs fetch lines in pairs */, GPX_HUGE_PAGE = 2 << 20 };
+enum { GPX_CACHE_LINE_PAIR = 128 /* CPUs fetch lines in pairs */ };
 
 /* How many threads may copy for one caller, the caller included: GPX_HOST_THREADS, else the CPUs that the process may
  * use. Both are read at the first call that succeeds. */

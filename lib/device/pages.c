@@ -6,19 +6,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define HUGE_PAGE (2 * GPX_MIB)
+
 static size_t whole_pages(size_t size) {
     return gpx_round_up(size, (uint64_t)getpagesize());
 }
 
 /* Returns NULL on failure. */
 static char *map_aligned(size_t size) {
-    size_t slack = size >= GPX_HUGE_PAGE ? GPX_HUGE_PAGE : 0;
+    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
     char *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
     if (slack == 0)
         return mapped;
-    size_t head = -(uintptr_t)mapped % GPX_HUGE_PAGE;
+    size_t head = -(uintptr_t)mapped % HUGE_PAGE;
     if (head > 0)
         munmap(mapped, head);
     munmap(mapped + head + size, slack - head);

@@ -1,6 +1,5 @@
 #include "dispatch/prepare.h"
 
-#include "base/fresh_pages.h"
 #include "base/threads.h"
 #include "dispatch/array.h"
 #include "dispatch/lane.h"
@@ -103,14 +102,6 @@ static gpx_status equip_members(gpx_group *group, const gpx_plan *plan, gpx_hand
     return GPX_OK;
 }
 
-static void find_fresh_outputs(gpx_plan *plan) {
-    for (gpx_plan_arg *planned = plan->args; planned < plan->args + plan->job.arg_count; planned++) {
-        const gpx_arg *arg = &planned->spec;
-        if (arg->kind == GPX_ARG_SPLIT && arg->to && !planned->to_is_pinned && arg->stride == (int64_t)arg->size)
-            planned->to_is_fresh = gpx_ask_huge_pages_if_fresh(arg->to, plan->job.items * arg->size);
-    }
-}
-
 gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
     GPX_TRY(load_kernels(group, plan));
     for (uint32_t i = 0; plan->job.kernel && i < group->size; i++) {
@@ -124,7 +115,5 @@ gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
         hands[i].sizes = gpx_choose_sizes(plan, group->size, threads, hands[i].territory);
         GPX_TRY(check_longest_chunk(plan, device, &hands[i]));
     }
-    GPX_TRY(equip_members(group, plan, hands));
-    find_fresh_outputs(plan);
-    return GPX_OK;
+    return equip_members(group, plan, hands);
 }

@@ -110,7 +110,6 @@ static gpx_status next_input(const gpx_slot *slot, const leg *at, uint64_t *prog
 static void find_output(const leg *at) {
     const gpx_arg *arg = at->arg;
     gpx_items chunk = at->ticket->items;
-    at->transfer->is_fresh = at->planned->to_is_fresh;
     if (arg->kind == GPX_ARG_PARTIAL)
         move_bytes(at, at->ticket->results + at->planned->offset, at->device, arg->size, false);
     else if (arg->kind == GPX_ARG_RAGGED && arg->to)

@@ -23,7 +23,6 @@ static inline uint64_t gpx_items_end(gpx_items items) {
 typedef struct gpx_plan_arg {
     gpx_arg spec; /* with `size`, `stride` and `item_capacity` filled in where they have a default */
     bool from_is_pinned, to_is_pinned;
-    bool to_is_fresh; /* set when the job is prepared: see gpx_ask_huge_pages_if_fresh */
     char *bytes;      /* a value's copy, or what a partial starts as; NULL for a partial of zeros */
     uint64_t offset;  /* of a whole argument in a device's memory; of a partial or variable one in a chunk's results */
     uint32_t lengths; /* of a variable argument: the position of its lengths */

@@ -122,13 +122,6 @@ static void start_on_host(gpx_conveyor *conveyor, gpx_piece *piece) {
     gpx_copiers_post(&piece->task, &piece->copy, conveyor->crew);
 }
 
-/* While the piece is still on its way. */
-static void start_faulting_in(gpx_conveyor *conveyor, gpx_piece *piece) {
-    gpx_row_copy faults = piece->copy;
-    faults.method = GPX_COPY_ONLY_FAULTS;
-    gpx_copiers_post(&piece->task, &faults, conveyor->crew);
-}
-
 static bool poll_host(const gpx_piece *piece) {
     bool done = gpx_copy_task_is_done(&piece->task);
     if (done && piece->stopwatch)
@@ -200,8 +193,6 @@ gpx_status gpx_conveyor_load(gpx_conveyor *conveyor, gpx_transfer *transfer, boo
         conveyor->begun++;
         count_loaded(conveyor, transfer, piece->copy.size, true);
         if (conveyor->direction == GPX_DOWNLOAD) {
-            if (transfer->is_fresh)
-                start_faulting_in(conveyor, piece);
             GPX_TRY(start_on_link(conveyor, piece));
         } else {
             start_on_host(conveyor, piece);
@@ -234,8 +225,6 @@ static gpx_status advance_downloads(gpx_conveyor *conveyor, bool *moved) {
         if (conveyor->handed_on == conveyor->begun)
             return GPX_OK;
         gpx_piece *piece = piece_at(conveyor, conveyor->handed_on);
-        if (!gpx_copy_task_is_done(&piece->task))
-            return GPX_NOT_READY;
         GPX_TRY(poll_link(conveyor, piece));
         start_on_host(conveyor, piece);
         conveyor->handed_on++;

@@ -27,7 +27,6 @@ typedef struct gpx_transfer {
     uint64_t size;   /* on the device, where rows are packed */
     uint64_t loaded; /* how much of that the conveyor has taken on */
     bool is_pinned;
-    bool is_fresh;            /* a download to packed rows for which gpx_ask_huge_pages_if_fresh was true */
     gpx_stopwatch *stopwatch; /* may be NULL */
 } gpx_transfer;
 

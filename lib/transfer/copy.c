@@ -1,6 +1,5 @@
 #include "transfer/copy.h"
 
-#include "base/fresh_pages.h"
 #include "base/topology.h"
 #include "device/memory.h"
 #include "device/place.h"
@@ -36,10 +35,8 @@ static gpx_status copy_over_link(gpx_stream *stream, gpx_direction direction, si
                         device.pointer, device.place.index, stream->device->name);
     gpx_transfer transfer = {stream, gpx_one_row(host.pointer, size), gpx_address(device.pointer), size,
                              .is_pinned = host.place.kind == GPX_MEMORY_PINNED};
-    if (!transfer.is_pinned) {
+    if (!transfer.is_pinned)
         GPX_TRY(gpx_stream_check_not_captured(stream, "a copy of pageable memory: pin it"));
-        transfer.is_fresh = direction == GPX_DOWNLOAD && gpx_ask_huge_pages_if_fresh(transfer.host.first, size);
-    }
 
     gpx_conveyor conveyor;
     gpx_conveyor_init(&conveyor, stream->device, direction, size, crew);

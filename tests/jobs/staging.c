@@ -113,38 +113,6 @@ JOB_TEST(large_arrays_arrive_with_few_copy_threads_and_with_many) {
         assert_copies(open_group_with(1, (gpx_group_options){.host_threads = threads}), zeros(size), from + 1, size);
 }
 
-static bool wants_huge_pages(const void *address) {
-    FILE *file = fopen("/proc/self/smaps", "r");
-    assert_non_null(file);
-    bool inside = false, wanted = false;
-    for (char line[512], *end; fgets(line, sizeof line, file);) {
-        uintptr_t start = strtoull(line, &end, 16);
-        if (*end == '-')
-            inside = start <= (uintptr_t)address && (uintptr_t)address < strtoull(end + 1, NULL, 16);
-        wanted |= inside && strstr(line, "VmFlags:") && strstr(line, " hg");
-    }
-    fclose(file);
-    return wanted;
-}
-
-JOB_TEST(only_an_output_that_was_never_touched_is_put_on_huge_pages) {
-    if (access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0)
-        test_skip("a kernel with huge pages");
-    size_t size = 40 * MIB, margin = 3 * MIB + 5;
-    uint8_t *from = random_bytes(size);
-    for (int touched = 0; touched < 2; touched++) {
-        uint8_t *pages = test_map_pages(size + 2 * margin), *to = pages + margin;
-        if (touched)
-            memset(to, 1, size);
-        assert_ok(copy_by_job(open_group(2), to, from, size));
-        assert_same_bytes(to, from, size);
-        assert_int_equal(wants_huge_pages(to + size / 2), !touched);
-        assert_false(wants_huge_pages(to - 1) || wants_huge_pages(to + size));
-        assert_int_equal(to[-1] | to[size], 0);
-        test_unmap_pages(pages, size + 2 * margin);
-    }
-}
-
 JOB_TEST(a_tiny_job_pins_under_a_mebibyte_for_a_device) {
     gpx_group *group = open_group(4);
     assert_ok(gpx_group_trim(group));
