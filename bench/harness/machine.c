@@ -87,7 +87,8 @@ void close_machine(machine *opened) {
 
 void print_machine(const machine *opened) {
     printf("Ran on %s (%s).%s\n", opened->kind, opened->details,
-           opened->platform == ON_SIMULATOR ? " All times are simulated." : "");
+           opened->platform == ON_SIMULATOR ? " All times are simulated, and show scheduling only under --speeds."
+                                            : "");
 }
 
 gpx_group *open_group(const machine *opened, int count) {

@@ -29,7 +29,7 @@ static bool is_result(const map *job, const float *y) {
         return follows_input(y, job->items, 2, 1 + (float)job->steps * STEP);
     if (digest(y, job->items) == *job->right_digest)
         return true;
-    warnx("the result differs from that of one launch on one device: y[i] may depend on x[i] alone");
+    warnx("the result differs from that of one launch on one device: y[i] must depend on x[i] alone");
     return false;
 }
 

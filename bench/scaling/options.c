@@ -8,6 +8,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEVICES = 256, PARTITIONS, SIZES, PINNED, ROUNDS, KERNEL, ENTRY, JSON, PLOT };
@@ -60,6 +61,9 @@ static void check_plot_file(const struct argp_state *parser, const char *path) {
     const char *extension = strrchr(path, '.');
     if (!extension || strcasecmp(extension, ".svg") != 0)
         argp_error(parser, "--plot writes SVG, so it takes a name that ends in .svg, not '%s'", path);
+    struct stat found;
+    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode))
+        argp_failure(parser, EXIT_FAILURE, EISDIR, "cannot write %s", path);
     if (access(path, W_OK) != 0 && (errno != ENOENT || access(dirname(strdupa(path)), W_OK) != 0))
         argp_failure(parser, EXIT_FAILURE, errno, "cannot write %s", path);
 }

@@ -44,7 +44,7 @@ void case_unequal(setup *run) {
     if (every.count < 2)
         errx(EXIT_FAILURE, "this case needs two devices or more: try it under gpx-sim -n 3 --speeds 1,1,4");
     size_t bytes = is_simulated(run) ? 4 * run->size : run->size / 16;
-    printf("%zu items on %s\n", bytes / sizeof(float), every.kind);
+    printf("%zu items, on %s and not the first alone\n", bytes / sizeof(float), every.kind);
 
     map together = scale_job(run, shared_pageable(run, bytes), bytes, NULL);
     together.pinned = together.host;

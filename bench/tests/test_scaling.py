@@ -128,7 +128,7 @@ class Failures(ProgramTest):
 
     def test_a_kernel_that_breaks_the_rules_is_reported(self) -> None:
         for file, entry, cause in (
-            (OWN_KERNELS, "depends_on_place", r"may depend on x\[i\] alone"),
+            (OWN_KERNELS, "depends_on_place", r"must depend on x\[i\] alone"),
             (OWN_KERNELS, "writes_half", "1024 of 2048 outputs unwritten"),
             (OWN_KERNELS, "takes_more", "GPX_ERROR_INVALID"),
             (OWN_KERNELS, "writes_far_away", "GPX_ERROR_FAULT"),

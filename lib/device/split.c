@@ -88,7 +88,7 @@ static gpx_status create(gpx_context *context, int count, gpx_split **split) {
 gpx_status gpx_split_take(gpx_context *context, int count, gpx_split **split) {
     if (!driver_has_partitions())
         return GPX_FAIL(GPX_ERROR_UNSUPPORTED,
-                        "%s: partitions need the green contexts of CUDA 12.5, which this %d.%d driver lacks",
+                        "%s: partitions need green contexts, new in CUDA 12.5, and this %d.%d driver offers none",
                         context->name, gpx_driver_major(), gpx_driver_minor());
     if (count < 1 || count > context->info.multiprocessors)
         return refuse_count(context, count);

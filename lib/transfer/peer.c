@@ -48,10 +48,9 @@ static gpx_status has_direct_path(gpx_stream *stream, const gpx_peer_copy *copy,
     return status;
 }
 
-/* A device drains this stream before it frees its memory. */
 static gpx_status hold_back(const gpx_peering *peering, const gpx_event *event) {
     GPX_ENTER(peering->device->context);
-    return GPX_DRIVER_CALL(peering->device->name, cuStreamWaitEvent, peering->relay_stream, event->handle, 0);
+    return GPX_DRIVER_CALL(peering->device->name, cuStreamWaitEvent, peering->guard_stream, event->handle, 0);
 }
 
 gpx_status gpx_end_no_sooner_than(gpx_device *device, gpx_stream *stream) {

@@ -2,11 +2,25 @@
 
 #include <stdlib.h>
 
+static void close_stream(CUstream stream) {
+    if (!stream)
+        return;
+    gpx_cuda.cuStreamSynchronize(stream);
+    gpx_cuda.cuStreamDestroy(stream);
+}
+
+static gpx_status open_stream(const gpx_context *context, CUstream *stream) {
+    CUstream made;
+    GPX_TRY(GPX_DRIVER_CALL(context->name, cuStreamCreateWithPriority, &made, CU_STREAM_NON_BLOCKING, 0));
+    *stream = made;
+    return GPX_OK;
+}
+
 static void destroy(gpx_attachment *attachment, bool alive) {
     gpx_peering *peering = GPX_OWNER_OF(attachment, gpx_peering, attachment);
     if (alive) {
-        gpx_cuda.cuStreamSynchronize(peering->relay_stream);
-        gpx_cuda.cuStreamDestroy(peering->relay_stream);
+        close_stream(peering->relay_stream);
+        close_stream(peering->guard_stream);
     }
     gpx_staging_give_back(&peering->device->staging, peering->bounce);
     for (gpx_route *route; (route = peering->routes);) {
@@ -24,11 +38,11 @@ static gpx_status create(gpx_device *device) {
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("copies between devices");
     *made = (gpx_peering){.attachment.destroy = destroy, .device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
-    gpx_status status =
-        GPX_DRIVER_CALL(context->name, cuStreamCreateWithPriority, &made->relay_stream, CU_STREAM_NON_BLOCKING, 0);
-    if (status != GPX_OK)
-        free(made);
-    else if (atomic_compare_exchange_strong(&context->peering, &(gpx_attachment *){NULL}, &made->attachment))
+    gpx_status status = open_stream(context, &made->relay_stream);
+    if (status == GPX_OK)
+        status = open_stream(context, &made->guard_stream);
+    if (status == GPX_OK &&
+        atomic_compare_exchange_strong(&context->peering, &(gpx_attachment *){NULL}, &made->attachment))
         gpx_context_attach(context, &made->attachment);
     else
         destroy(&made->attachment, true);

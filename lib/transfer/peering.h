@@ -13,7 +13,9 @@ typedef struct gpx_route {
 typedef struct gpx_peering {
     gpx_attachment attachment;
     gpx_device *device;
-    CUstream relay_stream; /* not a lease, which would keep the device alive */
+    /* Not leases, which would keep the device alive. Its last release waits for both. */
+    CUstream relay_stream;
+    CUstream guard_stream; /* only waits, for other devices' copies of its memory */
 
     pthread_mutex_t lock; /* guards the rest, and keeps the steps of one relay together */
     gpx_route *routes;    /* into this context */

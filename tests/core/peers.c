@@ -204,3 +204,17 @@ TEST(memory_that_other_code_allocated_on_another_gpu_arrives) {
     gpx_stream_release(from.stream);
     close_side(&to);
 }
+
+TEST(a_direct_copy_that_waits_does_not_hold_up_a_relayed_one) {
+    test_need_simulator();
+    side waiting = open_side(0), from = open_side(1), to = open_side(2), third = open_side(3);
+    assert_int_equal(assert_arrives(waiting.stream, &waiting, &from, KIB, 1), 0);
+    test_gate *gate = test_gate_shut(waiting.stream);
+    assert_ok(gpx_copy(waiting.stream, waiting.memory, from.memory + MIB, KIB));
+    assert_int_equal(assert_arrives(third.stream, &to, &from, KIB, 2), KIB);
+    test_gate_open(gate);
+    test_gate_finish(gate);
+    const side *all[] = {&waiting, &from, &to, &third};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        close_side(all[i]);
+}

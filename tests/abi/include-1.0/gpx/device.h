@@ -69,6 +69,7 @@ GPX_API gpx_status gpx_device_wrap(struct CUctx_st *context, gpx_device **device
 
 /* Divides the multiprocessors of an opened device into `count` equal partitions, as large as the hardware allows, and
  * writes a handle for each to `parts`: all of them or none. They share the device's context, memory and modules.
+ * Their green contexts last as long as the device, and serve the next division into as many once all are released.
  * Errors: GPX_ERROR_UNSUPPORTED before CUDA 12.5; GPX_ERROR_INVALID if the device cannot be cut that finely. */
 GPX_API gpx_status gpx_device_partition(gpx_device *device, int count, gpx_device **parts);
 
