@@ -85,8 +85,9 @@ JOB_TEST(a_few_bytes_of_heavy_items_still_go_to_every_device) {
 
 JOB_TEST(a_faster_device_takes_more_items) {
     test_need_simulator();
-    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "3", "--speeds", "1,1,4"));
-    enum { ITEMS = 600000 };
+    /* So slow that even a busy host, under a sanitizer, interprets the kernels well within their simulated time. */
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "3", "--speeds", "0.05,0.05,0.2"));
+    enum { ITEMS = 120000 };
     gpx_group *group = open_group(3);
     uint32_t add = 1, *x = random_words(ITEMS), *y = zeros(ITEMS * sizeof *y);
     gpx_arg args[] = {GPX_COUNT, GPX_VALUE(add), GPX_IN(x), GPX_OUT(y)};
