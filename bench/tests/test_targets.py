@@ -34,7 +34,7 @@ class Targets(ProgramTest):
 
     def test_unequal_devices_are_compared_with_the_ideal(self) -> None:
         report = self.output_of(targets("--size=4K", "unequal", sim="--speeds 1,1,4"))
-        self.assertRegex(report, r"on 3 simulated devices.*\n.*\n  libgpx / the ideal time +\d")
+        self.assertRegex(report, r"on 3 simulated devices and not the first alone\n.*\n  libgpx / the ideal time +\d")
         self.assert_fails(targets("unequal", sim="-n 1"), "two devices or more")
 
     def test_wrong_results_are_noticed(self) -> None:

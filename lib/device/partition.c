@@ -3,14 +3,9 @@
 
 #include <stdio.h>
 
-/* The partition takes over its part of the split, which is given back if there is no partition. */
 static gpx_status create_part(gpx_device *device, gpx_split *split, int position, gpx_device **part) {
-    gpx_status status = gpx_device_create_part(device, part);
-    if (status != GPX_OK) {
-        gpx_split_give_back(split);
-        return status;
-    }
-    (*part)->split = split;
+    GPX_TRY(gpx_device_create_part(device, part));
+    (*part)->split = gpx_split_retain(split);
     (*part)->green = split->parts[position];
     (*part)->multiprocessors = split->multiprocessors;
     snprintf((*part)->name, sizeof(*part)->name, "partition %d of %s", position, device->context->name);
@@ -30,10 +25,9 @@ gpx_status gpx_device_partition(gpx_device *device, int count, gpx_device **part
     GPX_TRY(gpx_split_take(device->context, count, &split));
 
     gpx_status status = GPX_OK;
-    for (int i = 0; i < count; i++) {
-        gpx_status own = create_part(device, split, i, &parts[i]);
-        status = status == GPX_OK ? own : status;
-    }
+    for (int i = 0; i < count && status == GPX_OK; i++)
+        status = create_part(device, split, i, &parts[i]);
+    gpx_split_give_back(split);
     for (int i = 0; i < count && status != GPX_OK; i++) {
         gpx_device_release(parts[i]);
         parts[i] = NULL;

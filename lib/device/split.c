@@ -70,7 +70,7 @@ static gpx_status create(gpx_context *context, int count, gpx_split **split) {
     gpx_split *made = malloc(sizeof *made + (size_t)count * sizeof *made->parts);
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("partitions");
-    *made = (gpx_split){{.destroy = destroy}, context->splits, count};
+    *made = (gpx_split){{.destroy = destroy}, context->splits, .users = 1};
     CUdevResource *groups = calloc((size_t)count, sizeof *groups);
     gpx_status status = groups ? create_parts(context, count, groups, made) : GPX_OUT_OF_HOST_MEMORY("partitions");
     free(groups);
@@ -93,7 +93,7 @@ gpx_status gpx_split_take(gpx_context *context, int count, gpx_split **split) {
     if (count < 1 || count > context->info.multiprocessors)
         return refuse_count(context, count);
     for (*split = context->splits; *split; *split = (*split)->next)
-        if ((*split)->count == count && atomic_compare_exchange_strong(&(*split)->parts_in_use, &(int){0}, count))
+        if ((*split)->count == count && atomic_compare_exchange_strong(&(*split)->users, &(int){0}, 1))
             return GPX_OK;
     return create(context, count, split);
 }

@@ -7,18 +7,23 @@
 
 typedef struct gpx_split {
     gpx_attachment attachment;
-    struct gpx_split *next; /* never changes once the split is listed */
-    atomic_int parts_in_use;
+    struct gpx_split *next;     /* never changes once the split is listed */
+    atomic_int users;           /* 0 while it is free to be taken */
     int count, multiprocessors; /* of each part */
     CUgreenCtx parts[];
 } gpx_split;
 
-/* Takes all the parts of a split into `count`. The context is current. */
+/* Takes the only count of a split into `count` parts. The context is current. */
 gpx_status gpx_split_take(gpx_context *context, int count, gpx_split **split);
 
-/* Gives back one part, whose streams are gone. */
+static inline gpx_split *gpx_split_retain(gpx_split *split) {
+    split->users++;
+    return split;
+}
+
+/* The streams of that user must be gone. */
 static inline void gpx_split_give_back(gpx_split *split) {
-    split->parts_in_use--;
+    split->users--;
 }
 
 #endif

@@ -75,13 +75,15 @@ gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **
     int size_class = 0;
     while (size_class + 1 < GPX_BUFFER_SIZES && sizes[size_class] < wanted)
         size_class++;
-    while (!(*buffer = take_idle(staging, size_class)) && size_class > 0 && !reserve(staging, size_class))
-        size_class--;
-    if (*buffer)
-        return GPX_OK;
-    if (size_class == 0)
-        staging->bytes += sizes[0];
-    return create_reserved(staging, size_class, buffer);
+    for (; !(*buffer = take_idle(staging, size_class)); size_class--) {
+        if (size_class == 0) {
+            staging->bytes += sizes[0];
+            return create_reserved(staging, 0, buffer);
+        }
+        if (reserve(staging, size_class))
+            return create_reserved(staging, size_class, buffer);
+    }
+    return GPX_OK;
 }
 
 void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer) {

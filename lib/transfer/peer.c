@@ -54,10 +54,11 @@ static gpx_status hold_back(const gpx_peering *peering, const gpx_event *event) 
 }
 
 gpx_status gpx_end_no_sooner_than(gpx_device *device, gpx_stream *stream) {
-    bool is_captured = false;
-    if (device->context != stream->device->context)
-        GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
-    if (device->context == stream->device->context || is_captured)
+    if (device->context == stream->device->context)
+        return GPX_OK;
+    bool is_captured;
+    GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
+    if (is_captured)
         return GPX_OK;
     gpx_peering *peering;
     gpx_event *event;

@@ -16,7 +16,7 @@ watched_library_dep = declare_dependency(
 )
 
 sweep = executable('sweep', 'sweep.c', 'scenarios.c', 'device_steps.c', 'job_steps.c', dependencies: watched_library_dep)
-# Under TSan all the scenarios would take most of an hour.
+# Under TSan one scenario takes minutes.
 scenarios = get_option('b_sanitize') == 'thread' ? ['reduction'] : []
 test('faults-sweep', gpx_sim, args: ['-n', '3', sweep] + scenarios,
   suite: 'sim', timeout: 600, priority: 1)

@@ -34,6 +34,12 @@ JOB_TEST(a_sum_of_floats_has_the_same_bits_on_any_number_of_devices) {
         assert_int_equal(bits_of_sum(open_group(devices), x, ITEMS, 0), expected);
 }
 
+static void assert_same_cuts(const chunk_log *actual, const chunk_log *expected) {
+    assert_int_equal(actual->count, expected->count);
+    for (size_t i = 0; i < actual->count; i++)
+        assert_int_equal(actual->chunks[i].first, expected->chunks[i].first);
+}
+
 JOB_TEST(the_cuts_of_a_reduction_depend_only_on_the_job) {
     const uint64_t lengths[] = {1, 1000, 3000017, 100000000000};
     gpx_group *groups[] = {open_group(1), open_group(3), open_group(8)};
@@ -41,12 +47,8 @@ JOB_TEST(the_cuts_of_a_reduction_depend_only_on_the_job) {
     for (size_t l = 0; l < COUNT_OF(lengths); l++) {
         gpx_job job = {GPX_JOB(lengths[l], args), .body = do_nothing};
         const chunk_log *expected = run_logged(groups[0], job);
-        for (size_t g = 1; g < COUNT_OF(groups); g++) {
-            const chunk_log *actual = run_logged(groups[g], job);
-            assert_int_equal(actual->count, expected->count);
-            for (size_t i = 0; i < actual->count; i++)
-                assert_int_equal(actual->chunks[i].first, expected->chunks[i].first);
-        }
+        for (size_t g = 1; g < COUNT_OF(groups); g++)
+            assert_same_cuts(run_logged(groups[g], job), expected);
     }
 }
 
@@ -201,9 +203,6 @@ JOB_TEST(the_cuts_of_a_reduction_do_not_depend_on_free_memory) {
     for (uint64_t memory = 3 * MIB; memory > 16 * KIB; memory /= 2) {
         assert_ok(gpx_group_trim(group));
         sim->set_memory(1, memory);
-        const chunk_log *actual = run_logged(group, job);
-        assert_int_equal(actual->count, expected->count);
-        for (size_t i = 0; i < actual->count; i++)
-            assert_int_equal(actual->chunks[i].first, expected->chunks[i].first);
+        assert_same_cuts(run_logged(group, job), expected);
     }
 }

@@ -143,10 +143,3 @@ void test_list_case(const struct CMUnitTest *entry) {
 int test_run_all(void) {
     return test_run(listed, listed_count, NULL, NULL);
 }
-
-int test_run_areas(const test_area *const *areas, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < areas[i]->count; j++)
-            test_list_case(&areas[i]->cases[j]);
-    return test_run_all();
-}

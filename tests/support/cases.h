@@ -32,17 +32,6 @@ int test_run(const struct CMUnitTest *cases, size_t count, CMFixtureFunction set
 void test_list_case(const struct CMUnitTest *entry);
 int test_run_all(void);
 
-/* For a program whose cases are spread over files, so that they share one start of the driver. */
-typedef struct test_area {
-    const struct CMUnitTest *cases;
-    size_t count;
-} test_area;
-
-#define TEST_AREA(cases) \
-    { (cases), sizeof(cases) / sizeof((cases)[0]) }
-
-int test_run_areas(const test_area *const *areas, size_t count);
-
 int test_setup(void **state);
 
 /* Also undoes the simulator's failure plan, hold, pauses, retain results, peer mode and quiet. */
