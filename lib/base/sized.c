@@ -9,8 +9,9 @@
 /* No struct will grow this far, so a larger size is a field that was never set. */
 enum { LARGEST_STRUCT = 4096 };
 
+/* No struct is as small as a pointer to it, so that size is a slip. */
 static gpx_status check_size(const char *type, uint64_t size) {
-    if (size < sizeof(uint64_t) || size > LARGEST_STRUCT || size % sizeof(uint32_t) != 0)
+    if (size <= sizeof(void *) || size > LARGEST_STRUCT || size % sizeof(uint32_t) != 0)
         return GPX_FAIL(GPX_ERROR_INVALID, "a struct_size or arg_size of %" PRIu64 " is wrong: set it to sizeof(%s)",
                         size, type);
     return GPX_OK;

@@ -7,7 +7,7 @@
 
 // clang-format off
 #define FIELDS(X) X(edge) X(from) X(to) X(size) X(stride) X(halo_before) X(halo_after) X(array) X(type) X(combine) \
-    X(offsets) X(capacity) X(item_capacity) X(produced) X(flags)
+    X(offsets) X(capacity) X(item_capacity) X(produced)
 // clang-format on
 
 #define NUMBER_FIELD(name) FIELD_##name,
@@ -17,15 +17,17 @@ enum { FIELDS(NUMBER_FIELD) };
 static const struct kind {
     const char *name;
     unsigned fields;
+    uint64_t flags;
 } kinds[] = {
-    [GPX_ARG_SPLIT] = {"GPX_ARG_SPLIT", F(from) | F(to) | F(size) | F(stride) | F(halo_before) | F(halo_after) |
-                                            F(edge) | F(array) | F(flags)},
-    [GPX_ARG_WHOLE] = {"GPX_ARG_WHOLE", F(from) | F(size) | F(array)},
+    [GPX_ARG_SPLIT] = {"GPX_ARG_SPLIT",
+                       F(from) | F(to) | F(size) | F(stride) | F(halo_before) | F(halo_after) | F(edge) | F(array),
+                       GPX_NOT_SCRATCH | GPX_NEEDS_ARRAY},
+    [GPX_ARG_WHOLE] = {"GPX_ARG_WHOLE", F(from) | F(size) | F(array), GPX_NEEDS_ARRAY},
     [GPX_ARG_VALUE] = {"GPX_ARG_VALUE", F(from) | F(size)},
     [GPX_ARG_COUNT] = {"GPX_ARG_COUNT", F(size)},
     [GPX_ARG_FIRST] = {"GPX_ARG_FIRST", F(size)},
     [GPX_ARG_PARTIAL] = {"GPX_ARG_PARTIAL", F(from) | F(to) | F(size) | F(type) | F(combine)},
-    [GPX_ARG_RAGGED] = {"GPX_ARG_RAGGED", F(from) | F(to) | F(size) | F(type) | F(offsets) | F(flags)},
+    [GPX_ARG_RAGGED] = {"GPX_ARG_RAGGED", F(from) | F(to) | F(size) | F(type) | F(offsets), GPX_NOT_SCRATCH},
     [GPX_ARG_LENGTHS] = {"GPX_ARG_LENGTHS", F(to)},
     [GPX_ARG_VARIABLE] = {"GPX_ARG_VARIABLE", F(to) | F(size) | F(capacity) | F(item_capacity) | F(produced)},
 };
@@ -158,8 +160,11 @@ gpx_status gpx_argument_check(gpx_arg *arg, const gpx_job *job, const gpx_surrou
     if (arg->kind == 0 || arg->kind >= GPX_LENGTH(kinds))
         return REFUSE("unknown kind %" PRIu32, arg->kind);
     GPX_TRY(allow_only(arg, kinds[arg->kind].fields, kinds[arg->kind].name));
-    if (arg->flags & ~(uint64_t)GPX_NOT_SCRATCH)
-        return REFUSE("unknown flags 0x%" PRIx64, arg->flags & ~(uint64_t)GPX_NOT_SCRATCH);
+    uint64_t stray_flags = arg->flags & ~kinds[arg->kind].flags;
+    if (stray_flags)
+        return REFUSE("%s takes no `flags` 0x%" PRIx64, kinds[arg->kind].name, stray_flags);
+    if ((arg->flags & GPX_NEEDS_ARRAY) && !arg->array)
+        return REFUSE("its `array` is NULL");
     if ((job->flags & GPX_JOB_ASYNC) && !can_be_queued(arg))
         return REFUSE("GPX_JOB_ASYNC takes only resident arrays, values, count and first");
     if (arg->array)

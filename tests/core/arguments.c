@@ -173,6 +173,7 @@ static void assert_output_is_sized(gpx_status (*read)(void *), size_t size) {
     }
 
     assert_fails(read((uint64_t[WORDS]){0}), GPX_ERROR_INVALID, "struct_size");
+    assert_fails(read((uint64_t[WORDS]){sizeof(void *)}), GPX_ERROR_INVALID, "struct_size");
     assert_fails(read((uint64_t[WORDS]){UINT64_MAX}), GPX_ERROR_INVALID, "struct_size");
 }
 
@@ -196,6 +197,8 @@ TEST(a_shorter_input_reads_as_zeros) {
     free(exact);
     assert_gives_no_handle(gpx_group_open(&(gpx_group_options){0}, &group), GPX_ERROR_INVALID, group);
     assert_message("struct_size");
+    older.struct_size = sizeof(void *);
+    assert_fails(gpx_group_open(&older, &group), GPX_ERROR_INVALID, "sizeof(gpx_group_options)");
 }
 
 TEST(a_longer_input_is_accepted_only_if_its_tail_is_zero) {

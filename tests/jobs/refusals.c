@@ -422,15 +422,29 @@ JOB_TEST(a_null_array_is_not_taken_for_scratch) {
     prepare();
     const uint32_t *nothing = NULL;
     static const uint32_t offsets[ITEMS + 1] = {[ITEMS] = 1}, no_elements[ITEMS + 1];
-    const gpx_arg mistakes[] = {GPX_IN(nothing), GPX_OUT((uint32_t *)NULL), GPX_INOUT_ROWS((char *)NULL, 3),
-                                GPX_IN_HALO(nothing, 0, GPX_EDGE_ZERO), GPX_RAGGED_IN(nothing, offsets)};
+    const gpx_arg mistakes[] = {GPX_IN(nothing),
+                                GPX_OUT((uint32_t *)NULL),
+                                GPX_INOUT_ROWS((char *)NULL, 3),
+                                GPX_IN_HALO(nothing, 0, GPX_EDGE_ZERO),
+                                GPX_RAGGED_IN(nothing, offsets),
+                                GPX_OFFSETS(nothing)};
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
         assert_job_refused((gpx_job){sizeof(gpx_job), ITEMS, &mistakes[i], 1, sizeof(gpx_arg), .body = do_nothing},
-                           "NULL");
-    assert_refused("flags", GPX_ARG_SPLIT, .size = 4, .flags = 2);
+                           "its pointer is NULL");
+    assert_refused("flags", GPX_ARG_SPLIT, .size = 4, .flags = 4);
+    assert_refused("flags", GPX_ARG_WHOLE, .flags = GPX_NOT_SCRATCH);
+    assert_refused("flags", GPX_ARG_COUNT, .flags = GPX_NEEDS_ARRAY);
     assert_refused("halo", GPX_ARG_SPLIT, GPX_EDGE_ZERO, .size = 4, .halo_after = 1);
 
     gpx_arg empty_rows[] = {GPX_RAGGED_IN(nothing, no_elements)};
     assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(ITEMS, empty_rows), .body = do_nothing}));
     assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(0, mistakes), .body = do_nothing}));
+}
+
+JOB_TEST(a_null_resident_array_is_not_taken_for_an_empty_one) {
+    prepare();
+    const gpx_arg mistakes[] = {GPX_RESIDENT(NULL), GPX_RESIDENT_HALO(NULL, 1, GPX_EDGE_ZERO), GPX_REPLICATED(NULL)};
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_pair_refused((gpx_arg){0}, mistakes[i], "its `array` is NULL");
+    assert_pair_accepted((gpx_arg){0}, (gpx_arg)GPX_WHOLE((char *)NULL, 0));
 }
