@@ -6,6 +6,7 @@ gpx_sources = files(
   'device/memory.c', 'device/pages.c', 'device/partition.c', 'device/pinned.c', 'device/place.c',
   'device/selection.c', 'device/split.c', 'device/staging.c', 'device/stream.c', 'device/stream_pool.c',
   'kernel/code.c', 'kernel/function.c', 'kernel/launch.c', 'kernel/loads.c', 'kernel/module.c',
+  'kernel/parameters.c',
   'transfer/conveyor.c', 'transfer/copy.c', 'transfer/fill.c', 'transfer/peer.c', 'transfer/peering.c',
   'transfer/relay.c', 'transfer/trial.c',
   'plan/argument.c', 'plan/cut.c', 'plan/dealer.c', 'plan/edges.c', 'plan/footprint.c', 'plan/layout.c',

@@ -51,4 +51,9 @@ static inline uint64_t gpx_magnitude(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
+/* For an integer of 1 to 8 bytes. */
+static inline uint64_t gpx_largest_signed(uint64_t width) {
+    return (UINT64_C(1) << (8 * width - 1)) - 1;
+}
+
 #endif

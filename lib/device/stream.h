@@ -4,16 +4,19 @@
 
 #include "device/device.h"
 
+#include <gpx/job.h>
+
 struct gpx_stream {
     alignas(GPX_CACHE_LINE_PAIR) CUstream handle;
     gpx_device *device;
     gpx_link link; /* under the pool's lock */
     int priority;
     bool is_wrapped, is_leased;
-    bool trusts_pointers;   /* a job has checked its kernels' parameters, or has some that only look foreign */
     atomic_bool has_work;   /* set after queueing, and cleared before waiting */
     atomic_bool is_exposed; /* others know the handle, and may queue work that we do not see */
     _Atomic(struct gpx_local *) locals;
+    const gpx_chunk *chunk; /* while a job's `body` has the stream, else NULL */
+    uint32_t chunk_arguments;
 };
 
 static inline void gpx_stream_note_work(gpx_stream *stream) {

@@ -29,8 +29,8 @@ gpx_status gpx_compactor_load(const gpx_compactor *compactor, gpx_device *device
 gpx_status gpx_queue_compaction(const gpx_compactor *compactor, gpx_stream *stream, const gpx_arg *arg, uint64_t count,
                                 CUdeviceptr lengths, gpx_variable_layout memory) {
     uint64_t capacity = arg->item_capacity, size = arg->size, tile_count = gpx_divide_up(count, GPX_TILE_ITEMS);
-    gpx_shape one_block = {.grid = {1}, .block = {GPX_TILE_ITEMS}};
-    gpx_shape tiles = {.threads = {count}, .block = {GPX_TILE_ITEMS}};
+    gpx_shape one_block = {.grid = {1}, .block = {GPX_TILE_ITEMS}, .flags = GPX_LAUNCH_FOREIGN_POINTERS};
+    gpx_shape tiles = {.threads = {count}, .block = {GPX_TILE_ITEMS}, .flags = GPX_LAUNCH_FOREIGN_POINTERS};
     GPX_TRY(GPX_QUEUE(stream, cuMemsetD8Async, memory.yield, 0, sizeof(gpx_yield)));
     GPX_TRY(gpx_launch(stream, compactor->kernels[GPX_SUM_TILES], &tiles,
                        (void *[]){&lengths, &count, &capacity, &memory.tiles, &memory.yield}));

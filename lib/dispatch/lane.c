@@ -31,8 +31,13 @@ void gpx_lane_init(gpx_lane *lane, gpx_group *group, uint32_t position, gpx_ledg
     for (uint32_t i = 0; i < lane->depth; i++) {
         void **data = pointers + 2 * (size_t)i * plan->job.arg_count;
         lane->slots[i] = (gpx_slot){
-            plan, member->streams[i],        workspace + plan->whole_bytes + i * sizes->slot_bytes, workspace,
-            data, data + plan->job.arg_count};
+            .plan = plan,
+            .memory = workspace + plan->whole_bytes + i * sizes->slot_bytes,
+            .whole_memory = workspace,
+            .data = data,
+            .chunk = {sizeof(gpx_chunk), .device = member->device, .stream = member->streams[i], .data = data,
+                      .params = data + plan->job.arg_count, .position = position},
+        };
     }
     uint64_t results = plan->result_bytes * lane->depth;
     uint64_t uploads = gpx_fraction_of(plan->upload_bytes, sizes->share, plan->total_weight) + plan->whole_bytes;
@@ -69,7 +74,7 @@ static gpx_status take_chunk(gpx_lane *lane, bool *moved) {
     if (!ticket)
         return GPX_OK;
     gpx_slot *slot = slot_of(lane, lane->dealt);
-    gpx_slot_assign(slot, ticket, lane->position);
+    gpx_slot_assign(slot, ticket);
     slot->brings_wholes = lane->dealt++ == 0;
     *moved = true;
     return GPX_OK;
@@ -111,29 +116,33 @@ static gpx_status follow_prologue(gpx_lane *lane, gpx_stream *stream) {
 gpx_shape gpx_chunk_shape(const gpx_job *job, uint64_t count) {
     return (gpx_shape){.threads = {gpx_multiply(count, job->item_threads)},
                        .block = {job->block_threads},
-                       .shared_bytes = job->shared_bytes};
+                       .shared_bytes = job->shared_bytes,
+                       .flags = GPX_LAUNCH_FOREIGN_POINTERS}; /* the job's values are checked once, beforehand */
+}
+
+static gpx_status call_body(const gpx_job *job, const gpx_chunk *chunk) {
+    chunk->stream->chunk = chunk;
+    chunk->stream->chunk_arguments = job->arg_count;
+    gpx_status status = gpx_call_back(job->body, "body", chunk, job->user);
+    chunk->stream->chunk = NULL;
+    /* A body may have met a fault or reset the device, and gone on. */
+    return status == GPX_OK ? gpx_context_check(chunk->device->context) : status;
 }
 
 static gpx_status queue_work(const gpx_lane *lane, const gpx_slot *slot) {
     const gpx_plan *plan = slot->plan;
     const gpx_job *job = &plan->job;
     gpx_items items = slot->ticket->items;
-    /* The address of a ragged argument lies outside its memory, perhaps in another GPU's. */
-    slot->stream->trusts_pointers = job->kernel || plan->has_ragged;
     if (job->kernel) {
         gpx_shape shape = gpx_chunk_shape(job, items.count);
-        GPX_TRY(gpx_launch(slot->stream, job->kernel, &shape, slot->params));
+        GPX_TRY(gpx_launch(slot->chunk.stream, job->kernel, &shape, slot->chunk.params));
     } else {
-        gpx_chunk chunk = {sizeof chunk, items.first, items.count,  lane->member->device,
-                           slot->stream, slot->data,  slot->params, lane->position};
-        GPX_TRY(gpx_call_back(job->body, "body", &chunk, job->user));
-        /* A body may have met a fault or reset the device, and gone on. */
-        GPX_TRY(gpx_context_check(lane->member->device->context));
+        GPX_TRY(call_body(job, &slot->chunk));
     }
     for (uint32_t i = 0; plan->has_variable && i < job->arg_count; i++) {
         const gpx_plan_arg *arg = &plan->args[i];
         if (arg->spec.kind == GPX_ARG_VARIABLE)
-            GPX_TRY(gpx_queue_compaction(&lane->group->compactor, slot->stream, &arg->spec, items.count,
+            GPX_TRY(gpx_queue_compaction(&lane->group->compactor, slot->chunk.stream, &arg->spec, items.count,
                                          gpx_address(slot->data[arg->lengths]),
                                          gpx_place_variable(&arg->spec, items.count, gpx_address(slot->data[i]))));
     }
@@ -148,7 +157,7 @@ static gpx_status launch_chunks(gpx_lane *lane, bool *moved) {
         if (!gpx_conveyor_has_delivered(&lane->in.conveyor, slot->mark))
             break;
         GPX_TRY(gpx_timeline_mark(lane->timeline, number, GPX_UPLOAD_END));
-        GPX_TRY(follow_prologue(lane, slot->stream));
+        GPX_TRY(follow_prologue(lane, slot->chunk.stream));
         GPX_TRY(gpx_timeline_mark(lane->timeline, number, GPX_KERNEL_START));
         GPX_TRY(queue_work(lane, slot));
         GPX_TRY(gpx_timeline_mark(lane->timeline, number, GPX_KERNEL_END));
@@ -188,7 +197,7 @@ static gpx_status feed_outputs(gpx_lane *lane, bool *moved) {
         /* If a piece is the last thing on the stream, its arrival tells that all is done. */
         slot->awaits_event = !is_async(lane) && (!conveyor->last_was_staged || lane->timeline);
         if (slot->awaits_event)
-            GPX_TRY(gpx_member_record(lane->member, GPX_CHUNK_FINISHED + (int)number, slot->stream));
+            GPX_TRY(gpx_member_record(lane->member, GPX_CHUNK_FINISHED + (int)number, slot->chunk.stream));
         conveyor->last_was_staged = false;
         restart(&lane->out, first_output_batch(slot->plan));
         *moved = true;

@@ -14,7 +14,6 @@ static gpx_status lease_streams(gpx_member *member, uint32_t count) {
 
 static void release_streams(gpx_member *member, uint32_t keep) {
     for (uint32_t i = keep; i < GPX_DEEPEST_QUEUE && member->streams[i]; i++) {
-        member->streams[i]->trusts_pointers = false;
         gpx_stream_release(member->streams[i]);
         member->streams[i] = NULL;
     }

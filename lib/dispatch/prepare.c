@@ -4,6 +4,7 @@
 #include "dispatch/array.h"
 #include "dispatch/lane.h"
 #include "kernel/launch.h"
+#include "kernel/parameters.h"
 
 typedef struct loading {
     const gpx_group *group;

@@ -10,32 +10,31 @@
 
 static void *host_value(gpx_slot *slot, const gpx_plan_arg *arg) {
     /* On a little-endian machine the low bytes of a uint64_t serve as an integer of any width. */
-    return arg->spec.kind == GPX_ARG_COUNT   ? (void *)&slot->count
-           : arg->spec.kind == GPX_ARG_FIRST ? (void *)&slot->first
+    return arg->spec.kind == GPX_ARG_COUNT   ? (void *)&slot->chunk.count
+           : arg->spec.kind == GPX_ARG_FIRST ? (void *)&slot->chunk.first
            : arg->spec.kind == GPX_ARG_VALUE ? arg->bytes
                                              : NULL;
 }
 
-static CUdeviceptr device_address(const gpx_slot *slot, const gpx_plan_arg *planned, uint32_t member,
-                                  uint64_t *next_free) {
+static CUdeviceptr device_address(const gpx_slot *slot, const gpx_plan_arg *planned, uint64_t *next_free) {
     const gpx_arg *arg = &planned->spec;
     if (arg->array)
-        return gpx_array_address(arg->array, member, arg->kind == GPX_ARG_SPLIT ? slot->first : 0);
+        return gpx_array_address(arg->array, slot->ticket->lane, arg->kind == GPX_ARG_SPLIT ? slot->chunk.first : 0);
     if (arg->kind == GPX_ARG_WHOLE)
         return slot->whole_memory + planned->offset;
     return gpx_place_argument(arg, slot->ticket->items, next_free);
 }
 
-void gpx_slot_assign(gpx_slot *slot, gpx_ticket *ticket, uint32_t member) {
+void gpx_slot_assign(gpx_slot *slot, gpx_ticket *ticket) {
     slot->ticket = ticket;
-    slot->first = ticket->items.first;
-    slot->count = ticket->items.count;
+    slot->chunk.first = ticket->items.first;
+    slot->chunk.count = ticket->items.count;
     uint64_t next_free = slot->memory;
     for (uint32_t i = 0; i < slot->plan->job.arg_count; i++) {
         const gpx_plan_arg *arg = &slot->plan->args[i];
         void *value = host_value(slot, arg);
-        slot->data[i] = value ? value : gpx_pointer(device_address(slot, arg, member, &next_free));
-        slot->params[i] = value ? value : (void *)&slot->data[i];
+        slot->data[i] = value ? value : gpx_pointer(device_address(slot, arg, &next_free));
+        slot->chunk.params[i] = value ? value : (void *)&slot->data[i];
     }
 }
 
@@ -131,7 +130,7 @@ static void find_variable_output(const leg *at, gpx_batch batch) {
 }
 
 gpx_status gpx_slot_next_transfer(const gpx_slot *slot, gpx_cursor *cursor, gpx_transfer *transfer) {
-    *transfer = (gpx_transfer){slot->stream};
+    *transfer = (gpx_transfer){slot->chunk.stream};
     while (transfer->size == 0 && cursor->argument < slot->plan->job.arg_count) {
         const gpx_plan_arg *planned = &slot->plan->args[cursor->argument];
         leg at = {planned, &planned->spec, slot->ticket, gpx_address(slot->data[cursor->argument]), transfer};

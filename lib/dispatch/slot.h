@@ -7,15 +7,14 @@
 
 typedef struct gpx_slot {
     const gpx_plan *plan;
-    gpx_stream *stream;
     CUdeviceptr memory;       /* its own */
     CUdeviceptr whole_memory; /* the device's */
-    void **data, **params;    /* as in gpx_chunk */
+    void **data;              /* the chunk's, to write */
+    gpx_chunk chunk;          /* as `body` gets it */
 
     gpx_ticket *ticket;
-    uint64_t first, count; /* for `params` to point to */
-    bool brings_wholes;    /* it is the device's first chunk */
-    uint64_t mark;         /* of the conveyor that it is waiting for */
+    bool brings_wholes; /* it is the device's first chunk */
+    uint64_t mark;      /* of the conveyor that it is waiting for */
     bool awaits_event;
 } gpx_slot;
 
@@ -29,8 +28,7 @@ typedef struct gpx_cursor {
     uint64_t progress; /* within that argument */
 } gpx_cursor;
 
-/* `member` is the device's position in its group. */
-void gpx_slot_assign(gpx_slot *slot, gpx_ticket *ticket, uint32_t member);
+void gpx_slot_assign(gpx_slot *slot, gpx_ticket *ticket);
 
 /* Gives the batch's next transfer, or one of no bytes at its end. Queues what only needs clearing by itself, so the
  * context must be current. */

@@ -1,11 +1,10 @@
 #include "kernel/launch.h"
 
 #include "base/arithmetic.h"
-#include "device/memory.h"
 #include "device/stream.h"
+#include "kernel/parameters.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { WARP_THREADS = 32 };
 
@@ -109,35 +108,6 @@ gpx_status gpx_launch_check(const gpx_device *device, const gpx_kernel *kernel, 
     return prepare(&(launch){device, kernel, function}, shape);
 }
 
-bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device *device, int *index) {
-    uint64_t address;
-    gpx_ownership owner;
-    if (size != sizeof address)
-        return false;
-    memcpy(&address, value, sizeof address);
-    if (!gpx_memory_find_owner(address, &owner))
-        return false;
-    *index = owner.index;
-    return owner.index != device->context->info.index;
-}
-
-static gpx_status check_parameters(const launch *plan, void **params, bool check_owners) {
-    const gpx_signature *signature = &plan->function->parameters;
-    for (uint32_t i = 0; i < signature->count; i++) {
-        if (!params || !params[i])
-            return REFUSE(plan, "it takes %" PRIu32 " parameters, and parameter %" PRIu32 " is missing",
-                          signature->count, i);
-        int owner;
-        if (check_owners && gpx_points_to_other_gpu(params[i], signature->sizes[i], plan->device, &owner))
-            return REFUSE(plan,
-                          "parameter %" PRIu32
-                          " points into the memory of device %d; copy the data here with gpx_copy, "
-                          "or set GPX_LAUNCH_FOREIGN_POINTERS if that is meant",
-                          i, owner);
-    }
-    return GPX_OK;
-}
-
 gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *shape, void **params) {
     GPX_REQUIRE(stream);
     GPX_REQUIRE(kernel);
@@ -151,9 +121,8 @@ gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *s
     GPX_TRY(prepare(&plan, shape));
     if (plan.grid[0] == 0)
         return GPX_OK;
-    bool check_owners =
-        !(shape->flags & GPX_LAUNCH_FOREIGN_POINTERS) && !stream->trusts_pointers && gpx_several_contexts_are_open();
-    GPX_TRY(check_parameters(&plan, params, check_owners));
+    if (gpx_check_parameters(stream, &plan.function->parameters, params, shape->flags & GPX_LAUNCH_FOREIGN_POINTERS))
+        return REFUSE(&plan, "%s", gpx_last_error());
 
     CUresult result =
         gpx_cuda.cuLaunchKernel(plan.function->handle, (unsigned)plan.grid[0], (unsigned)plan.grid[1],

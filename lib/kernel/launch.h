@@ -9,7 +9,4 @@ enum { GPX_DEFAULT_BLOCK_THREADS = 256 };
 gpx_status gpx_launch_check(const gpx_device *device, const gpx_kernel *kernel, gpx_function *function,
                             const gpx_shape *shape);
 
-/* Whether a parameter's value is an address in what gpx_alloc took on another GPU, and if so, on which. */
-bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device *device, int *index);
-
 #endif

@@ -128,8 +128,8 @@ void gpx_fit_sizes(const gpx_plan *plan, uint64_t budget, gpx_sizes *sizes) {
 }
 
 static uint64_t most_items_by_choice(const gpx_plan *plan) {
-    uint64_t by_threads = plan->has_thread_hint ? MOST_LAUNCH_THREADS / plan->job.item_threads : UINT64_MAX;
-    return gpx_min(plan->most_items, by_threads);
+    bool is_for_a_kernel = plan->has_thread_hint || plan->has_unsized_count;
+    return gpx_min(plan->most_items, is_for_a_kernel ? MOST_LAUNCH_THREADS / plan->job.item_threads : UINT64_MAX);
 }
 
 uint64_t gpx_longest_chunk(const gpx_plan *plan, const gpx_sizes *sizes, gpx_items territory) {

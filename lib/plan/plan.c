@@ -131,7 +131,7 @@ static gpx_status keep_bytes(gpx_plan_arg *planned) {
 
 /* An integer parameter may be signed, so only that much of its range is used. */
 static gpx_status fit_width(gpx_plan *plan, uint32_t position, uint64_t width) {
-    uint64_t largest = (UINT64_C(1) << (8 * width - 1)) - 1, items = plan->job.items;
+    uint64_t largest = gpx_largest_signed(width), items = plan->job.items;
     uint32_t kind = plan->args[position].spec.kind;
     if (kind == GPX_ARG_FIRST && items > 0 && items - 1 > largest)
         return GPX_REFUSE_ARGUMENT(position,
@@ -155,6 +155,7 @@ static gpx_status check_integers(gpx_plan *plan) {
     for (uint32_t i = 0; i < plan->job.arg_count; i++) {
         const gpx_arg *arg = &plan->args[i].spec;
         has_count |= arg->kind == GPX_ARG_COUNT;
+        plan->has_unsized_count |= arg->kind == GPX_ARG_COUNT && arg->size == 0;
         if (is_integer(arg))
             GPX_TRY(fit_width(plan, i, arg->size ? arg->size : sizeof(uint64_t)));
     }

@@ -31,7 +31,7 @@ typedef struct gpx_plan_arg {
 typedef struct gpx_plan {
     gpx_job job; /* with `item_threads` filled in */
     gpx_plan_arg *args;
-    bool has_thread_hint, has_ragged, has_partial, has_variable, has_shards, has_arrays;
+    bool has_thread_hint, has_unsized_count, has_ragged, has_partial, has_variable, has_shards, has_arrays;
     bool moves_items; /* between the host and the devices */
 
     /* Device memory: for each item but for its ragged elements, for each chunk besides, and for each device. */

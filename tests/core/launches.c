@@ -241,10 +241,9 @@ TEST(memory_of_another_gpu_is_refused_before_the_launch) {
     test_rig rig = test_rig_open(test_device(1));
     gpx_stream *elsewhere = test_stream(test_device(2));
     unsigned *own = test_device_memory(rig.stream, KIB), *foreign = test_device_memory(elsewhere, KIB);
-    unsigned *last_word = foreign + KIB / sizeof *foreign - 1;
     uint64_t launches = test_stats(rig.device).launches;
     assert_status(test_store(&rig, foreign, 1), GPX_ERROR_INVALID);
-    assert_fails(test_launch(&rig, "fetch", (void *[]){&own, &last_word}), GPX_ERROR_INVALID, "parameter 1");
+    assert_fails(test_launch(&rig, "fetch", (void *[]){&own, &foreign}), GPX_ERROR_INVALID, "parameter 1");
     assert_names_device(gpx_last_error(), 1);
     assert_names_device(gpx_last_error(), 2);
     assert_int_equal(test_stats(rig.device).launches, launches);
@@ -257,6 +256,21 @@ TEST(memory_of_another_gpu_is_refused_before_the_launch) {
     assert_ok(test_launch(&rig, "affine", (void *[]){&(unsigned){0}, &foreign}));
 
     assert_ok(gpx_free(rig.stream, own));
+    gpx_stream_release(elsewhere);
+    test_rig_close(&rig);
+}
+
+/* The real driver's pools are low, and the simulator's high. */
+TEST(a_value_inside_another_gpus_memory_is_refused_unless_it_could_be_a_number) {
+    test_need_devices(2);
+    test_need_cuda(12040);
+    test_rig rig = test_rig_open(test_device(0));
+    gpx_stream *elsewhere = test_stream(test_device(1));
+    char *foreign = test_device_memory(elsewhere, KIB);
+    uint64_t inside = (uintptr_t)foreign + KIB - 4;
+    assert_status(test_launch(&rig, "affine", (void *[]){&(unsigned){0}, &inside}),
+                  inside > UINT64_C(1) << 44 ? GPX_ERROR_INVALID : GPX_OK);
+    assert_ok(gpx_free(elsewhere, foreign));
     gpx_stream_release(elsewhere);
     test_rig_close(&rig);
 }

@@ -54,30 +54,3 @@ JOB_TEST(a_job_from_source_runs_on_two_architectures) {
     assert_int_equal(found[1], 800);
     gpx_module_release(module);
 }
-
-static gpx_status launch_look_up(const gpx_chunk *chunk, void *kernel) {
-    return gpx_launch(chunk->stream, kernel, &(gpx_shape){.threads = {chunk->count}}, chunk->params);
-}
-
-JOB_TEST(a_value_that_points_to_one_gpu_is_refused_on_another) {
-    test_need_devices(2);
-    test_need_cuda(12040);
-    gpx_stream *stream = test_stream(test_device(0));
-    uint32_t entries = 1, *table = test_device_memory(stream, sizeof *table), *out = zeros(ITEMS * sizeof *out);
-    assert_ok(gpx_fill(stream, table, &(uint32_t){7}, sizeof *table, 1));
-    assert_ok(gpx_stream_sync(stream));
-    gpx_arg args[] = {
-        {GPX_ARG_COUNT, .size = 4}, GPX_VALUE(table), GPX_VALUE(entries), GPX_IN(random_words(ITEMS)), GPX_OUT(out)};
-    gpx_job by_kernel = {GPX_JOB(ITEMS, args), .kernel = kernel_named("look_up")};
-    gpx_job by_body = {GPX_JOB(ITEMS, args), .body = launch_look_up, .user = kernel_named("look_up")};
-
-    assert_fails(gpx_scatter_gather(open_group(2), &by_kernel), GPX_ERROR_INVALID, "argument 1");
-    assert_names_device(gpx_last_error(), 0);
-    assert_names_device(gpx_last_error(), 1);
-    assert_same_bytes(out, zeros(ITEMS * sizeof *out), ITEMS * sizeof *out);
-    assert_fails(gpx_scatter_gather(open_group(2), &by_body), GPX_ERROR_INVALID, "parameter 1");
-    assert_ok(gpx_scatter_gather(open_group(1), &by_kernel));
-    assert_int_equal(out[ITEMS - 1], 7);
-    assert_ok(gpx_free(stream, table));
-    gpx_stream_release(stream);
-}

@@ -6,7 +6,8 @@ job_fixture = static_library('job_fixture', 'fixture.c', 'main.c', random_job_so
 
 jobs = executable('jobs',
   'arguments.c', 'arrays.c', 'async.c', 'callbacks.c', 'chunks.c', 'failures.c', 'groups.c', 'halos.c', 'memory.c',
-  'properties.c', 'ragged.c', 'reductions.c', 'refusals.c', 'staging.c', 'threads.c', 'trace.c', 'variable.c',
+  'parameters.c', 'properties.c', 'ragged.c', 'reductions.c', 'refusals.c', 'staging.c', 'threads.c', 'trace.c',
+  'variable.c',
   link_with: job_fixture,
   dependencies: test_support_dep,
 )

@@ -1,0 +1,14 @@
+/* What can be known to be wrong with a launch's parameters, given only their sizes and values. */
+#ifndef GPX_KERNEL_PARAMETERS_H
+#define GPX_KERNEL_PARAMETERS_H
+
+#include "kernel/function.h"
+
+/* The message of a failure names neither the kernel nor the stream's device. */
+gpx_status gpx_check_parameters(const gpx_stream *stream, const gpx_signature *signature, void **params,
+                                bool allows_foreign_pointers);
+
+/* Whether a parameter's value is surely an address in what gpx_alloc took on another GPU, and if so, on which. */
+bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device *device, int *index);
+
+#endif

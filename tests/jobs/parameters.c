@@ -1,0 +1,94 @@
+/* What a kernel is given: never another GPU's memory, nor a number that is cut short. */
+#include "jobs/fixture.h"
+
+enum { ITEMS = 4800 };
+
+static gpx_status launch_chunk(const gpx_chunk *chunk, void *kernel) {
+    return gpx_launch(chunk->stream, kernel, &(gpx_shape){.threads = {chunk->count}}, chunk->params);
+}
+
+JOB_TEST(a_value_that_points_to_one_gpu_is_refused_on_another) {
+    test_need_devices(2);
+    test_need_cuda(12040);
+    gpx_stream *stream = test_stream(test_device(0));
+    uint32_t entries = 1, *table = test_device_memory(stream, sizeof *table), *out = zeros(ITEMS * sizeof *out);
+    assert_ok(gpx_fill(stream, table, &(uint32_t){7}, sizeof *table, 1));
+    assert_ok(gpx_stream_sync(stream));
+    gpx_arg args[] = {
+        {GPX_ARG_COUNT, .size = 4}, GPX_VALUE(table), GPX_VALUE(entries), GPX_IN(random_words(ITEMS)), GPX_OUT(out)};
+    gpx_job by_kernel = {GPX_JOB(ITEMS, args), .kernel = kernel_named("look_up")};
+    gpx_job by_body = {GPX_JOB(ITEMS, args), .body = launch_chunk, .user = kernel_named("look_up")};
+
+    assert_fails(gpx_scatter_gather(open_group(2), &by_kernel), GPX_ERROR_INVALID, "argument 1");
+    assert_names_device(gpx_last_error(), 0);
+    assert_names_device(gpx_last_error(), 1);
+    assert_same_bytes(out, zeros(ITEMS * sizeof *out), ITEMS * sizeof *out);
+    assert_fails(gpx_scatter_gather(open_group(2), &by_body), GPX_ERROR_INVALID, "parameter 1");
+    assert_ok(gpx_scatter_gather(open_group(1), &by_kernel));
+    assert_int_equal(out[ITEMS - 1], 7);
+    assert_ok(gpx_free(stream, table));
+    gpx_stream_release(stream);
+}
+
+JOB_TEST(ragged_rows_do_not_hide_another_gpus_memory) {
+    test_need_devices(2);
+    test_need_cuda(12040);
+    gpx_stream *elsewhere = test_stream(test_device(1));
+    uint32_t offsets[] = {0, 1}, x = 1, y, *sums = test_device_memory(elsewhere, sizeof *sums);
+    gpx_arg args[] = {GPX_COUNT, GPX_OFFSETS(offsets), GPX_RAGGED_IN(&x, offsets), GPX_RAGGED_OUT(&y, offsets),
+                      GPX_VALUE(sums)};
+    gpx_job job = {GPX_JOB(1, args), .body = launch_chunk, .user = kernel_named("reverse_rows32")};
+    assert_fails(gpx_scatter_gather(open_group(1), &job), GPX_ERROR_INVALID, "parameter 4");
+    assert_ok(gpx_free(elsewhere, sums));
+    gpx_stream_release(elsewhere);
+}
+
+/* Runs number64(0, first, NULL), which touches no memory. */
+static gpx_status launch_with_first(const gpx_chunk *chunk, void *kernel) {
+    uint64_t none = 0, first = chunk->first;
+    return gpx_launch(chunk->stream, kernel, &(gpx_shape){.threads = {1}}, (void *[]){&none, &first, &none});
+}
+
+JOB_TEST(an_index_that_equals_an_address_of_another_gpu_is_still_a_number) {
+    test_need_devices(2);
+    gpx_stream *elsewhere = test_stream(test_device(1));
+    void *foreign = test_device_memory(elsewhere, KIB);
+    uint64_t address = (uintptr_t)foreign;
+    gpx_job job = {sizeof job, address + 1, .body = launch_with_first, .user = kernel_named("number64"),
+                   .chunk_items = address};
+    gpx_group *group = open_group(1);
+    gpx_device_stats before = group_stats(group);
+    assert_ok(gpx_scatter_gather(group, &job));
+    assert_int_equal(group_stats_since(group, before).launches, 2);
+    assert_ok(gpx_free(elsewhere, foreign));
+    gpx_stream_release(elsewhere);
+}
+
+JOB_TEST(the_chunks_of_a_body_fit_an_int_unless_its_count_says_otherwise) {
+    const uint64_t items = (UINT64_C(1) << 32) + 5;
+    gpx_arg unsized[] = {GPX_COUNT}, wide[] = {GPX_COUNT64};
+    gpx_group *group = open_group(1);
+    gpx_device_stats before = group_stats(group);
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(items, wide), .body = do_nothing}));
+    assert_int_equal(group_stats_since(group, before).chunks, 1);
+    before = group_stats(group);
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(items, unsized), .body = do_nothing}));
+    assert_in_range(group_stats_since(group, before).chunks, items / INT32_MAX + 1, 10);
+}
+
+/* Runs one thread of number32(count, first, out). */
+static gpx_status launch_one_thread(const gpx_chunk *chunk, void *kernel) {
+    return gpx_launch(chunk->stream, kernel, &(gpx_shape){.grid = {1}, .block = {1}}, chunk->params);
+}
+
+JOB_TEST(a_body_cannot_launch_with_a_count_or_first_that_the_kernel_would_cut_short) {
+    test_need_cuda(12040);
+    gpx_arg args[] = {GPX_COUNT, GPX_FIRST, {GPX_ARG_PARTIAL, .size = sizeof(uint64_t)}};
+    gpx_job job = {GPX_JOB(UINT64_C(1) << 31, args), .body = launch_one_thread, .user = kernel_named("number32")};
+    gpx_group *group = open_group(1);
+    assert_ok(gpx_scatter_gather(group, &job));
+    job.flags = GPX_JOB_EVEN_SPLIT;
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "parameter 0 has 4 bytes");
+    job.flags = 0, job.items++;
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "parameter 1 has 4 bytes");
+}
