@@ -51,7 +51,8 @@ static gpx_status match_kernel(gpx_plan *plan, const gpx_device *device) {
     return gpx_plan_match_kernel(plan, plan->job.kernel->name, signature->is_known ? sizes : NULL, signature->count);
 }
 
-static gpx_status find_territory(const gpx_plan *plan, uint32_t position, uint32_t devices, gpx_items *territory) {
+static gpx_status find_territory(const gpx_plan *plan, uint32_t position, uint32_t devices, gpx_hand *hands) {
+    gpx_items *territory = &hands[position].territory;
     *territory = (gpx_items){0, plan->job.items};
     for (uint32_t i = 0; plan->has_shards; i++) {
         const gpx_arg *arg = &plan->args[i].spec;
@@ -64,10 +65,9 @@ static gpx_status find_territory(const gpx_plan *plan, uint32_t position, uint32
                 plan->job.align_items);
         return GPX_OK;
     }
-    if (gpx_plan_has_territories(plan)) {
-        territory->first = gpx_even_start(plan, position, devices);
-        territory->count = gpx_even_start(plan, position + 1, devices) - territory->first;
-    }
+    if (gpx_plan_has_territories(plan))
+        *territory =
+            gpx_even_part(plan, position > 0 ? gpx_items_end(hands[position - 1].territory) : 0, devices - position);
     return GPX_OK;
 }
 
@@ -112,7 +112,7 @@ gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
     for (uint32_t i = 0; i < group->size; i++) {
         gpx_device *device = group->members[i].device;
         uint64_t threads = (uint64_t)device->multiprocessors * device->context->limits.threads_per_multiprocessor;
-        GPX_TRY(find_territory(plan, i, group->size, &hands[i].territory));
+        GPX_TRY(find_territory(plan, i, group->size, hands));
         hands[i].sizes = gpx_choose_sizes(plan, group->size, threads, hands[i].territory);
         GPX_TRY(check_longest_chunk(plan, device, &hands[i]));
     }

@@ -46,9 +46,23 @@ static uint64_t least_worthwhile(const gpx_plan *plan, uint64_t threads) {
     return gpx_max(least, typical_weight(plan, gpx_multiply(plan->halo_items, ITEMS_PER_HALO_ITEM)));
 }
 
-static uint64_t reduction_weight(const gpx_plan *plan) {
+/* No chunk of a reduction over resident arrays goes past this. */
+static uint64_t block_limit(const gpx_plan *plan, uint32_t devices, uint64_t first) {
+    return gpx_min(gpx_round_up(gpx_block_end(plan->job.items, devices, first), plan->step), plan->job.items);
+}
+
+static uint64_t heaviest_block(const gpx_plan *plan, uint32_t devices, gpx_items territory) {
+    uint64_t heaviest = 0;
+    for (uint64_t first = territory.first, end; first < gpx_items_end(territory); first = end) {
+        end = block_limit(plan, devices, first);
+        heaviest = gpx_max(heaviest, gpx_plan_weigh(plan, (gpx_items){first, end - first}));
+    }
+    return heaviest;
+}
+
+static uint64_t reduction_weight(const gpx_plan *plan, uint32_t devices, gpx_items territory) {
     if (plan->has_shards)
-        return gpx_min(byte_ceiling(plan), plan->total_weight);
+        return gpx_min(byte_ceiling(plan), heaviest_block(plan, devices, territory));
     uint64_t most = gpx_min(byte_ceiling(plan), weight_of_threads(plan, MOST_REDUCTION_THREADS));
     uint64_t least = gpx_min(least_worthwhile(plan, LEAST_REDUCTION_THREADS),
                              gpx_divide_up(plan->total_weight, LEAST_REDUCTION_CHUNKS));
@@ -93,7 +107,7 @@ gpx_sizes gpx_choose_sizes(const gpx_plan *plan, uint32_t devices, uint64_t thre
     else if (plan->job.chunk_items)
         sizes.least = sizes.most = plan->heaviest_step;
     else if (plan->has_partial)
-        sizes.least = sizes.most = reduction_weight(plan);
+        sizes.least = sizes.most = reduction_weight(plan, devices, territory);
     else
         choose_free_sizes(plan, is_shared, threads, &sizes);
     sizes.most = gpx_max(gpx_min(sizes.most, available), 1);
@@ -162,7 +176,7 @@ gpx_items gpx_cut(const gpx_plan *plan, uint32_t devices, gpx_items items, uint6
         return (gpx_items){first, one_step - first};
 
     if (plan->has_partial && plan->has_shards)
-        limit = gpx_min(limit, gpx_round_up(gpx_block_end(plan->job.items, devices, first), plan->step));
+        limit = gpx_min(limit, block_limit(plan, devices, first));
     uint64_t count = count_within(plan, (gpx_items){first, gpx_min(limit - first, most_items_by_choice(plan))}, wanted);
     uint64_t end = first + count;
     if (end < limit)
@@ -170,15 +184,19 @@ gpx_items gpx_cut(const gpx_plan *plan, uint32_t devices, gpx_items items, uint6
     return (gpx_items){first, gpx_max(end, one_step) - first};
 }
 
-uint64_t gpx_even_start(const gpx_plan *plan, uint32_t device, uint32_t devices) {
-    uint64_t items = plan->job.items;
-    if (device == devices)
-        return items;
-    if (plan->has_ragged) {
-        uint64_t before = gpx_fraction_of(plan->total_weight, device, devices);
-        return gpx_round_down(count_within(plan, (gpx_items){0, items}, before), plan->step);
-    }
-    /* Where steps do not divide evenly, the first devices take one more. */
-    uint64_t steps = gpx_divide_up(items, plan->step);
-    return gpx_min(gpx_multiply(steps / devices * device + gpx_min(steps % devices, device), plan->step), items);
+/* How many steps of `left` come nearest to an equal part of its weight. */
+static uint64_t steps_nearest_to_share(const gpx_plan *plan, gpx_items left, uint32_t takers) {
+    uint64_t share = gpx_plan_weigh(plan, left) / takers, steps = count_within(plan, left, share) / plan->step;
+    uint64_t under = gpx_plan_weigh(plan, (gpx_items){left.first, steps * plan->step});
+    uint64_t over =
+        gpx_plan_weigh(plan, (gpx_items){left.first, gpx_min(gpx_multiply(steps + 1, plan->step), left.count)});
+    return steps + (over - share < share - under);
+}
+
+gpx_items gpx_even_part(const gpx_plan *plan, uint64_t first, uint32_t takers) {
+    gpx_items left = {first, plan->job.items - first};
+    uint64_t steps = gpx_divide_up(left.count, plan->step), own = gpx_divide_up(steps, takers);
+    if (plan->has_ragged && takers > 1 && steps > takers)
+        own = gpx_min(gpx_max(steps_nearest_to_share(plan, left, takers), 1), steps - (takers - 1));
+    return (gpx_items){first, gpx_min(gpx_multiply(own, plan->step), left.count)};
 }

@@ -35,7 +35,8 @@ uint64_t gpx_longest_chunk(const gpx_plan *plan, const gpx_sizes *sizes, gpx_ite
 /* The first chunk of `items`. It weighs at most `wanted`, unless it is a single step. */
 gpx_items gpx_cut(const gpx_plan *plan, uint32_t devices, gpx_items items, uint64_t wanted);
 
-/* Where the territory of a device starts when no resident array decides it. */
-uint64_t gpx_even_start(const gpx_plan *plan, uint32_t device, uint32_t devices);
+/* A territory that no resident array decides: the first of `takers` even parts of the items from `first` on. None is
+ * empty if there are steps enough. */
+gpx_items gpx_even_part(const gpx_plan *plan, uint64_t first, uint32_t takers);
 
 #endif

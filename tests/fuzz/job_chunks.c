@@ -36,7 +36,13 @@ typedef struct table {
 static uint64_t territory_start(const table *game, uint32_t device) {
     if (game->plan->has_shards)
         return gpx_shard_start(game->plan->job.items, game->devices, device, game->devices);
-    return gpx_even_start(game->plan, device, game->devices);
+    uint64_t start = 0;
+    for (uint32_t i = 0; i < device; i++) {
+        gpx_items part = gpx_even_part(game->plan, start, game->devices - i);
+        EXPECT(part.count > 0 || gpx_divide_up(game->plan->job.items, game->plan->step) <= i);
+        start = gpx_items_end(part);
+    }
+    return start;
 }
 
 static gpx_items territory_of(const table *game, uint32_t device) {

@@ -140,3 +140,14 @@ JOB_TEST(a_device_that_is_too_full_sits_a_job_out) {
     assert_ok(gpx_group_trim(group));
     assert_status(gpx_scatter_gather(group, &job), GPX_ERROR_NO_MEMORY);
 }
+
+JOB_TEST(a_reduction_over_a_resident_array_takes_memory_for_its_chunks_only) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "16"));
+    enum { ITEMS = 4800 };
+    gpx_group *group = open_group(1);
+    uint64_t sum;
+    gpx_arg args[] = {
+        GPX_RESIDENT(make_array(group, ITEMS, 4, 0, NULL)), {GPX_ARG_SPLIT, .size = 16 * KIB}, GPX_SUM(&sum, 1)};
+    assert_int_equal(run_logged(group, (gpx_job){GPX_JOB(ITEMS, args), .body = do_nothing})->count, 48);
+}

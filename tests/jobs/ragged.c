@@ -151,3 +151,32 @@ JOB_TEST(ragged_arguments_may_have_offsets_of_their_own) {
     assert_same_bytes(a_out, a_in, a_size);
     assert_same_bytes(b_out, b_in, b_size);
 }
+
+static uint64_t shorter_at_the_end(uint64_t row) {
+    return row < 3 ? 1000 : 999;
+}
+
+static uint64_t long_at_the_start(uint64_t row) {
+    return row == 0 ? 10000 : 1;
+}
+
+static uint64_t even_but_for_the_last(uint64_t row) {
+    return row < 7 ? 1000 : 999;
+}
+
+/* `counts` is how many rows each of four devices must get. */
+static void assert_split_evenly(matrix m, const uint64_t counts[4]) {
+    gpx_arg args[] = {{GPX_ARG_RAGGED, .size = 4, .type = m.type, .offsets = m.offsets}};
+    const chunk_log *log =
+        run_logged(open_group(4), (gpx_job){GPX_JOB(m.rows, args), .body = do_nothing, .flags = GPX_JOB_EVEN_SPLIT});
+    assert_int_equal(log->count, 4);
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(log->chunks[i].count, counts[i]);
+}
+
+JOB_TEST(an_even_split_cuts_at_the_nearest_row_and_leaves_no_device_out) {
+    need_devices(4);
+    assert_split_evenly(make_matrix(4, 0, shorter_at_the_end), (uint64_t[]){1, 1, 1, 1});
+    assert_split_evenly(make_matrix(8, 0, even_but_for_the_last), (uint64_t[]){2, 2, 2, 2});
+    assert_split_evenly(make_matrix(10, 0, long_at_the_start), (uint64_t[]){1, 3, 3, 3});
+}
