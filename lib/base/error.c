@@ -61,6 +61,17 @@ void gpx_error_unmute(void) {
     mute_depth--;
 }
 
+void gpx_error_call_aside(void (*function)(void *), void *argument) {
+    gpx_error ours = latest;
+    uint64_t our_serial = serial;
+    int our_depth = mute_depth;
+    mute_depth = 0;
+    function(argument);
+    latest = ours;
+    serial = our_serial;
+    mute_depth = our_depth;
+}
+
 const char *gpx_last_error(void) {
     return latest.text;
 }

@@ -29,6 +29,9 @@ gpx_status gpx_error_restore(const gpx_error *error);
 void gpx_error_mute(void);
 void gpx_error_unmute(void);
 
+/* Runs the caller's code in the midst of cleaning up: it gets messages of its own, and leaves ours as it was. */
+void gpx_error_call_aside(void (*function)(void *), void *argument);
+
 #define GPX_FAIL(status, ...) (gpx_error_set(0, __VA_ARGS__), (gpx_status)(status))
 #define GPX_OUT_OF_HOST_MEMORY(what) GPX_FAIL(GPX_ERROR_NO_MEMORY, "out of host memory for %s", what)
 

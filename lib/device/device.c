@@ -15,11 +15,11 @@
 static struct {
     pthread_mutex_t lock;
     gpx_link devices; /* under `lock`: the whole ones */
+    gpx_link ending;  /* under `lock`: those that nobody may find, but whose slots' destructors may still use */
     atomic_int count;
-} registry = {PTHREAD_MUTEX_INITIALIZER, {&registry.devices, &registry.devices}};
+} registry = {PTHREAD_MUTEX_INITIALIZER, {&registry.devices, &registry.devices}, {&registry.ending, &registry.ending}};
 
-#define FOR_EACH_REGISTERED(link) \
-    for (gpx_link * (link) = registry.devices.next; (link) != &registry.devices; (link) = (link)->next)
+#define FOR_EACH_IN(list, link) for (gpx_link * (link) = (list)->next; (link) != (list); (link) = (link)->next)
 
 static gpx_status create(gpx_context *context, gpx_device **device) {
     gpx_device *made = aligned_alloc(alignof(gpx_device), sizeof *made);
@@ -28,6 +28,7 @@ static gpx_status create(gpx_context *context, gpx_device **device) {
     *made =
         (gpx_device){.context = context, .whole = made, .multiprocessors = context->info.multiprocessors, .users = 1};
     snprintf(made->name, sizeof made->name, "%s", context->name);
+    gpx_list_init(&made->registered);
     gpx_staging_init(&made->staging, context);
     gpx_stream_pool_init(&made->streams);
     *device = made;
@@ -59,6 +60,9 @@ static void destroy(gpx_device *device) {
     device->users = DYING;
     empty(device);
     if (device->whole == device) {
+        pthread_mutex_lock(&registry.lock);
+        gpx_list_remove(&device->registered);
+        pthread_mutex_unlock(&registry.lock);
         CUdevice gpu = device->context->gpu;
         gpx_context_free(device->context);
         if (device->retains_primary)
@@ -69,7 +73,7 @@ static void destroy(gpx_device *device) {
 
 /* With the lock held. */
 static gpx_device *find_by_id(unsigned long long id) {
-    FOR_EACH_REGISTERED(link) {
+    FOR_EACH_IN(&registry.devices, link) {
         gpx_device *device = GPX_OWNER_OF(link, gpx_device, registered);
         if (device->context->id == id)
             return device;
@@ -78,8 +82,8 @@ static gpx_device *find_by_id(unsigned long long id) {
 }
 
 /* With the lock held. */
-static gpx_device *find_by_serial(uint64_t serial) {
-    FOR_EACH_REGISTERED(link) {
+static gpx_device *find_by_serial(const gpx_link *devices, uint64_t serial) {
+    FOR_EACH_IN(devices, link) {
         gpx_device *device = GPX_OWNER_OF(link, gpx_device, registered);
         if (device->context->serial == serial)
             return device;
@@ -198,6 +202,7 @@ void gpx_device_release(gpx_device *device) {
         bool last = drop(device);
         if (last && !whole) {
             gpx_list_remove(&device->registered);
+            gpx_list_append(&registry.ending, &device->registered);
             registry.count--;
         }
         pthread_mutex_unlock(&registry.lock);
@@ -210,14 +215,14 @@ void gpx_device_release(gpx_device *device) {
 
 gpx_device *gpx_device_by_serial(uint64_t serial) {
     pthread_mutex_lock(&registry.lock);
-    gpx_device *device = gpx_device_retain(find_by_serial(serial));
+    gpx_device *device = gpx_device_retain(find_by_serial(&registry.devices, serial));
     pthread_mutex_unlock(&registry.lock);
     return device;
 }
 
 bool gpx_serial_is_live(uint64_t serial) {
     pthread_mutex_lock(&registry.lock);
-    bool live = find_by_serial(serial) != NULL;
+    bool live = find_by_serial(&registry.devices, serial) || find_by_serial(&registry.ending, serial);
     pthread_mutex_unlock(&registry.lock);
     return live;
 }

@@ -36,6 +36,8 @@ gpx_status gpx_device_create_part(gpx_device *whole, gpx_device **part);
 
 /* The whole device whose context has that serial, with a count taken, or NULL once it is going or gone. */
 gpx_device *gpx_device_by_serial(uint64_t serial);
+
+/* Until it is not, what a cache holds for that serial may be in use. */
 bool gpx_serial_is_live(uint64_t serial);
 
 bool gpx_several_contexts_are_open(void);

@@ -49,7 +49,7 @@ static void destroy_locals(gpx_stream *stream, bool alive) {
     for (gpx_local *local; (local = stream->locals);) {
         stream->locals = local->next;
         if (alive && local->destroy && local->value)
-            local->destroy(local->value);
+            gpx_error_call_aside(local->destroy, local->value);
         free(local);
     }
 }
