@@ -7,27 +7,22 @@
 
 #include <stdlib.h>
 
-/* Takes over what the roster holds, unless there is no memory. */
-static gpx_group *assemble(const gpx_roster *roster) {
-    gpx_group *group = malloc(sizeof *group + roster->count * sizeof *group->members);
-    if (!group)
-        return NULL;
-    *group = (gpx_group){.users = 1, .turns = GPX_TURNS_INITIALIZER, .skipped = roster->skipped, .size = roster->count};
-    for (uint32_t i = 0; i < group->size; i++)
-        group->members[i] = (gpx_member){roster->devices[i]};
-    return group;
-}
-
 static gpx_status create(const gpx_group_options *options, gpx_group **group) {
     gpx_roster roster = {0};
     gpx_status status = gpx_roster_fill(&roster, options);
-    *group = status == GPX_OK ? assemble(&roster) : NULL;
-    if (*group)
-        return GPX_OK;
-    for (uint32_t i = 0; i < roster.count; i++)
-        gpx_device_release(roster.devices[i]);
-    free(roster.skipped);
-    return status != GPX_OK ? status : GPX_OUT_OF_HOST_MEMORY("a group");
+    *group = status == GPX_OK ? malloc(sizeof **group) : NULL;
+    if (!*group) {
+        gpx_roster_close(&roster);
+        return status != GPX_OK ? status : GPX_OUT_OF_HOST_MEMORY("a group");
+    }
+    **group = (gpx_group){.users = 1,
+                          .turns = GPX_TURNS_INITIALIZER,
+                          .host_threads = options->host_threads,
+                          .device_memory_limit = options->device_memory_limit,
+                          .skipped = roster.skipped,
+                          .size = roster.count,
+                          .members = roster.members};
+    return GPX_OK;
 }
 
 gpx_status gpx_group_open(const gpx_group_options *options, gpx_group **group) {
@@ -40,20 +35,9 @@ gpx_status gpx_group_open(const gpx_group_options *options, gpx_group **group) {
         GPX_TRY(gpx_default_host_threads(&ours.host_threads));
     bool is_tracing;
     GPX_TRY(gpx_trace_open(&is_tracing));
-
-    gpx_group *made;
-    GPX_TRY(create(&ours, &made));
-    made->host_threads = ours.host_threads;
-    made->device_memory_limit = ours.device_memory_limit;
-    made->is_tracing = is_tracing;
-    gpx_status status = GPX_OK;
-    for (uint32_t i = 0; i < made->size && status == GPX_OK; i++)
-        status = gpx_member_open(&made->members[i]);
-    if (status == GPX_OK)
-        *group = made;
-    else
-        gpx_group_release(made);
-    return status;
+    GPX_TRY(create(&ours, group));
+    (*group)->is_tracing = is_tracing;
+    return GPX_OK;
 }
 
 int gpx_group_size(const gpx_group *group) {
@@ -77,11 +61,9 @@ void gpx_group_release(gpx_group *group) {
     if (!group || gpx_forked || --group->users > 0)
         return;
     gpx_compactor_destroy(&group->compactor);
-    for (uint32_t i = 0; i < group->size; i++)
-        gpx_member_close(&group->members[i]);
+    gpx_roster_close(&(gpx_roster){group->members, group->size, group->skipped});
     pthread_cond_destroy(&group->turns.advanced);
     pthread_mutex_destroy(&group->turns.lock);
-    free(group->skipped);
     free(group);
 }
 
@@ -116,6 +98,10 @@ gpx_status gpx_group_trim(gpx_group *group) {
     gpx_status status = GPX_OK;
     for (uint32_t i = 0; i < group->size && status == GPX_OK; i++)
         status = gpx_member_trim(&group->members[i]);
-    gpx_group_end_turn(group);
+    gpx_turn_end(&group->turns);
+    /* After the turn, since the destructor of a stream's slot may ask for one. */
+    for (uint32_t i = 0; i < group->size && status == GPX_OK; i++)
+        status = gpx_device_trim(group->members[i].device);
+    gpx_group_release(group);
     return status;
 }

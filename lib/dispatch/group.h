@@ -17,7 +17,7 @@ struct gpx_group {
     char *skipped;           /* NULL if no device was */
     gpx_compactor compactor; /* under the turn */
     uint32_t size;
-    gpx_member members[];
+    gpx_member *members;
 };
 
 gpx_group *gpx_group_retain(gpx_group *group);

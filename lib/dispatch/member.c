@@ -75,12 +75,13 @@ static gpx_status refuse(const gpx_member *member, const gpx_plan *plan, uint64_
     return GPX_ERROR_NO_MEMORY;
 }
 
-static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint64_t least, gpx_sizes *sizes,
-                                 bool *is_full) {
+static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint64_t least, uint64_t allowance,
+                                 gpx_sizes *sizes, bool *is_full) {
     const gpx_sizes ideal = *sizes;
     uint64_t wanted = gpx_bytes_needed(plan, sizes);
     /* A job that is run again settles for what it got before, and so allocates nothing. */
-    uint64_t budget = wanted == member->refused_bytes ? gpx_max(member->granted_bytes, least) : wanted;
+    uint64_t budget = wanted == member->refused_bytes ? member->granted_bytes : wanted;
+    budget = gpx_max(gpx_min(budget, allowance), least);
     for (;; budget = gpx_max(plan->whole_bytes + (budget - plan->whole_bytes) / 2, least)) {
         *sizes = ideal;
         gpx_fit_sizes(plan, budget, sizes);
@@ -97,31 +98,35 @@ static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint6
     }
 }
 
-gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes, bool *is_full) {
+gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, gpx_memory_bounds bounds, gpx_sizes *sizes,
+                            bool *is_full) {
     uint64_t least = gpx_least_bytes_needed(plan, sizes), capacity = member->device->context->info.memory_bytes;
-    uint64_t ceiling = limit != 0 ? gpx_min(limit, capacity) : capacity;
+    uint64_t ceiling = bounds.limit != 0 ? gpx_min(bounds.limit, capacity) : capacity;
     *is_full = least > ceiling;
     if (*is_full) {
-        gpx_error_set(0, "%s is %" PRIu64, ceiling == limit ? "the group's device_memory_limit" : "all its memory",
-                      ceiling);
+        gpx_error_set(0, "%s is %" PRIu64,
+                      ceiling == bounds.limit ? "the group's device_memory_limit" : "all its memory", ceiling);
         return refuse(member, plan, least, gpx_last_error());
     }
     gpx_fit_sizes(plan, ceiling, sizes);
     /* A reduction's bits must not depend on how much memory happens to be free. */
     if (plan->has_partial && sizes->depth > 0)
         least = plan->whole_bytes + sizes->slot_bytes;
-    GPX_TRY(provide_memory(member, plan, least, sizes, is_full));
+    GPX_TRY(provide_memory(member, plan, least, bounds.allowance, sizes, is_full));
     return lease_streams(member, sizes->depth);
+}
+
+gpx_status gpx_member_return_memory(gpx_member *member) {
+    member->refused_bytes = 0;
+    GPX_TRY(free_workspace(member));
+    /* A pool hands on only what it has seen to be free. */
+    return gpx_stream_sync(member->streams[0]);
 }
 
 gpx_status gpx_member_trim(gpx_member *member) {
     GPX_TRY(gpx_device_check(member->device));
-    member->refused_bytes = 0;
     release_streams(member, 1);
-    GPX_TRY(free_workspace(member));
-    /* A pool gives back only what it has seen to be free. */
-    GPX_TRY(gpx_stream_sync(member->streams[0]));
-    return gpx_device_trim(member->device);
+    return gpx_member_return_memory(member);
 }
 
 void gpx_member_drain(gpx_member *member) {

@@ -30,10 +30,18 @@ typedef struct gpx_member {
 gpx_status gpx_member_open(gpx_member *member);
 void gpx_member_close(gpx_member *member);
 
-/* Fits the sizes to `limit` (0: none) and to what the device has, and provides their streams and memory. Sets
- * `*is_full` if it fails because the device has too little memory. */
-gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, uint64_t limit, gpx_sizes *sizes, bool *is_full);
+typedef struct gpx_memory_bounds {
+    uint64_t limit;     /* the group's, or 0; a job that needs more is refused */
+    uint64_t allowance; /* gives way to the least that the job needs */
+} gpx_memory_bounds;
 
+/* Fits the sizes to the bounds and to what the device has, and provides their streams and memory. Sets `*is_full` if it
+ * fails because the device has too little memory. */
+gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, gpx_memory_bounds bounds, gpx_sizes *sizes,
+                            bool *is_full);
+
+/* Each leaves what it gives up in the device's pools. */
+gpx_status gpx_member_return_memory(gpx_member *member);
 gpx_status gpx_member_trim(gpx_member *member);
 
 /* Waits for all its streams, whatever has gone wrong. */

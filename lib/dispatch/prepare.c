@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "dispatch/array.h"
+#include "dispatch/equip.h"
 #include "dispatch/lane.h"
 #include "kernel/launch.h"
 #include "kernel/parameters.h"
@@ -88,21 +89,6 @@ static gpx_status check_longest_chunk(const gpx_plan *plan, gpx_device *device, 
     return status;
 }
 
-/* A device that is too full sits the job out, if others can take its part. */
-static gpx_status equip_members(gpx_group *group, const gpx_plan *plan, gpx_hand *hands) {
-    uint32_t left = group->size;
-    for (uint32_t i = 0; i < group->size; i++) {
-        bool is_full = false;
-        gpx_status status =
-            gpx_member_equip(&group->members[i], plan, group->device_memory_limit, &hands[i].sizes, &is_full);
-        if (is_full && !gpx_plan_has_territories(plan) && --left > 0)
-            hands[i].sizes = (gpx_sizes){0};
-        else
-            GPX_TRY(status);
-    }
-    return GPX_OK;
-}
-
 gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
     GPX_TRY(load_kernels(group, plan));
     for (uint32_t i = 0; plan->job.kernel && i < group->size; i++) {
@@ -110,11 +96,9 @@ gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
         GPX_TRY(check_values(plan, group->members[i].device));
     }
     for (uint32_t i = 0; i < group->size; i++) {
-        gpx_device *device = group->members[i].device;
-        uint64_t threads = (uint64_t)device->multiprocessors * device->context->limits.threads_per_multiprocessor;
         GPX_TRY(find_territory(plan, i, group->size, hands));
-        hands[i].sizes = gpx_choose_sizes(plan, group->size, threads, hands[i].territory);
-        GPX_TRY(check_longest_chunk(plan, device, &hands[i]));
+        hands[i].sizes = gpx_ideal_sizes(group, plan, hands, i);
+        GPX_TRY(check_longest_chunk(plan, group->members[i].device, &hands[i]));
     }
-    return equip_members(group, plan, hands);
+    return gpx_equip(group, plan, hands);
 }

@@ -11,9 +11,14 @@
 typedef struct candidates {
     int indices[GPX_MOST_DEVICES];
     bool may_skip;
-    gpx_device **devices;
+    gpx_member *members;
     gpx_error *excuses;
 } candidates;
+
+static gpx_status make_room(gpx_roster *roster, size_t count) {
+    roster->members = calloc(count, sizeof *roster->members);
+    return roster->members ? GPX_OK : GPX_OUT_OF_HOST_MEMORY("a group");
+}
 
 static gpx_status take_given(gpx_roster *roster, gpx_device *const *devices, uint32_t count) {
     if (count == 0 || !devices)
@@ -27,7 +32,11 @@ static gpx_status take_given(gpx_roster *roster, gpx_device *const *devices, uin
         for (uint32_t earlier = 0; earlier < i; earlier++)
             if (devices[earlier] == devices[i])
                 return GPX_FAIL(GPX_ERROR_INVALID, "gpx_group_open: %s is named twice", devices[i]->name);
-        roster->devices[roster->count++] = gpx_device_retain(devices[i]);
+    }
+    GPX_TRY(make_room(roster, count));
+    for (uint32_t i = 0; i < count; i++) {
+        roster->members[roster->count++].device = gpx_device_retain(devices[i]);
+        GPX_TRY(gpx_member_open(&roster->members[i]));
     }
     return GPX_OK;
 }
@@ -40,8 +49,15 @@ static bool is_unavailable(gpx_status failure) {
 
 static gpx_status open_candidate(void *shared, size_t position) {
     candidates *all = shared;
-    gpx_status status = gpx_device_open(all->indices[position], &all->devices[position]);
-    if (status == GPX_OK || !all->may_skip || !is_unavailable(status))
+    gpx_member *member = &all->members[position];
+    gpx_status status = gpx_device_open(all->indices[position], &member->device);
+    if (status == GPX_OK)
+        status = gpx_member_open(member);
+    if (status == GPX_OK)
+        return GPX_OK;
+    gpx_member_close(member);
+    member->device = NULL;
+    if (!all->may_skip || !is_unavailable(status))
         return status;
     gpx_error_save(&all->excuses[position], status);
     return GPX_OK;
@@ -60,8 +76,8 @@ static gpx_status open_all(gpx_roster *roster, candidates *all, size_t count) {
     /* Side by side, since making a context takes a tenth of a second or more. */
     gpx_status status = gpx_for_each(count, true, open_candidate, all);
     for (size_t i = 0; i < count; i++) {
-        if (all->devices[i])
-            roster->devices[roster->count++] = all->devices[i];
+        if (all->members[i].device)
+            roster->members[roster->count++] = all->members[i];
         else if (status == GPX_OK)
             status = note_skipped(roster, &all->excuses[i]);
     }
@@ -74,13 +90,22 @@ static gpx_status open_all(gpx_roster *roster, candidates *all, size_t count) {
 gpx_status gpx_roster_fill(gpx_roster *roster, const gpx_group_options *options) {
     if (options->devices || options->device_count)
         return take_given(roster, options->devices, options->device_count);
-    candidates all = {.may_skip = gpx_selection_is_blank(getenv("GPX_DEVICES")), .devices = roster->devices};
+    candidates all = {.may_skip = gpx_selection_is_blank(getenv("GPX_DEVICES"))};
     int count;
     GPX_TRY(gpx_device_select(NULL, all.indices, GPX_MOST_DEVICES, &count));
+    GPX_TRY(make_room(roster, (size_t)count));
+    all.members = roster->members;
     all.excuses = calloc((size_t)count, sizeof *all.excuses);
     if (!all.excuses)
         return GPX_OUT_OF_HOST_MEMORY("a group");
     gpx_status status = open_all(roster, &all, (size_t)count);
     free(all.excuses);
     return status;
+}
+
+void gpx_roster_close(const gpx_roster *roster) {
+    for (uint32_t i = 0; i < roster->count; i++)
+        gpx_member_close(&roster->members[i]);
+    free(roster->members);
+    free(roster->skipped);
 }

@@ -107,6 +107,17 @@ TEST(the_default_group_skips_a_device_that_is_busy_or_full_and_says_why) {
     }
 }
 
+TEST(a_device_with_room_for_a_context_but_not_for_a_stream_is_skipped_too) {
+    const gpx_sim *sim = test_need_simulator();
+    sim->start_failing("cuStreamCreateWithPriority", 2, CUDA_ERROR_OUT_OF_MEMORY, GPX_SIM_ONCE);
+    gpx_group *group;
+    assert_ok(gpx_group_open(NULL, &group));
+    assert_int_equal(gpx_group_size(group), test_device_count() - 1);
+    assert_int_equal(sim->live(GPX_SIM_CONTEXTS, GPX_SIM_ALL), test_device_count() - 1);
+    assert_contains(gpx_group_skipped(group), "OUT_OF_MEMORY");
+    gpx_group_release(group);
+}
+
 TEST(each_skipped_device_has_a_line_whatever_code_the_driver_gives) {
     const gpx_sim *sim = test_need_simulator();
     sim->set_retain_result(0, CUDA_ERROR_DEVICE_UNAVAILABLE);

@@ -100,6 +100,78 @@ TEST(a_destructor_may_use_its_stream_in_a_trim_and_in_the_last_release) {
     assert_ok(seen.freed);
 }
 
+static void leave_in_slot(gpx_stream *stream, void (*destroy)(void *), void *value) {
+    void **slot;
+    assert_ok(gpx_stream_local(stream, &key, destroy, &slot));
+    *slot = value;
+    gpx_stream_release(stream);
+}
+
+static void fail_and_keep_message(void *message) {
+    gpx_stream_sync(NULL);
+    *(char **)message = strdup(gpx_last_error());
+}
+
+TEST(a_destructor_gets_messages_of_its_own_and_leaves_the_callers_alone) {
+    gpx_stream *stream;
+    char *message = NULL;
+    assert_ok(gpx_stream_wrap(test_device(0), NULL, &stream));
+    assert_status(gpx_event_sync(NULL), GPX_ERROR_INVALID);
+    leave_in_slot(stream, fail_and_keep_message, &message);
+    assert_contains(message, "gpx_stream_sync");
+    assert_message("gpx_event_sync");
+    free(message);
+}
+
+typedef struct late_call {
+    gpx_group *group;
+    test_rig rig;
+    gpx_status status;
+} late_call;
+
+static void sync_group(void *call) {
+    ((late_call *)call)->status = gpx_group_sync(((late_call *)call)->group);
+}
+
+TEST(a_destructor_may_call_the_group_that_is_being_trimmed) {
+    TEST_IN_CHILD(.timeout_s = 60);
+    late_call call = {.status = GPX_NOT_READY};
+    assert_ok(gpx_group_open(NULL, &call.group));
+    leave_in_slot(test_stream(gpx_group_device(call.group, 0)), sync_group, &call);
+    assert_ok(gpx_group_trim(call.group));
+    assert_ok(call.status);
+    gpx_group_release(call.group);
+}
+
+/* Shared memory makes the launch call the driver between finding its function and using it. */
+static void launch_with_shared_memory(void *argument) {
+    late_call *call = argument;
+    call->status = gpx_launch(call->rig.stream, test_kernel(call->rig.module, "nothing"),
+                              &(gpx_shape){.threads = {1}, .shared_bytes = 64}, NULL);
+}
+
+static void *release_device(void *device) {
+    gpx_device_release(device);
+    return NULL;
+}
+
+TEST(a_destructor_keeps_its_function_while_the_kernel_is_first_used_elsewhere) {
+    const gpx_sim *sim = test_need_simulator();
+    late_call call = {.rig = test_rig_open(test_open(0)), .status = GPX_NOT_READY};
+    test_rig other = {test_device(1), test_stream(test_device(1)), call.rig.module};
+    assert_ok(test_launch(&call.rig, "nothing", NULL));
+    leave_in_slot(call.rig.stream, launch_with_shared_memory, &call);
+
+    sim->hold("cuFuncGetAttribute", 0);
+    pthread_t releasing = test_start(release_device, call.rig.device);
+    assert_true(sim->await_held(1, 60000));
+    assert_ok(test_launch(&other, "nothing", NULL));
+    sim->release_held();
+    test_join(releasing);
+    assert_ok(call.status);
+    test_rig_close(&other);
+}
+
 enum { THREADS = 8 };
 
 typedef struct finders {

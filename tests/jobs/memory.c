@@ -151,3 +151,19 @@ JOB_TEST(a_reduction_over_a_resident_array_takes_memory_for_its_chunks_only) {
         GPX_RESIDENT(make_array(group, ITEMS, 4, 0, NULL)), {GPX_ARG_SPLIT, .size = 16 * KIB}, GPX_SUM(&sum, 1)};
     assert_int_equal(run_logged(group, (gpx_job){GPX_JOB(ITEMS, args), .body = do_nothing})->count, 48);
 }
+
+JOB_TEST(partitions_share_what_memory_their_gpu_has) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "1", "--memory", "100"));
+    enum { ITEMS = 64 };
+    gpx_group *group = open_group(4);
+    gpx_arg args[] = {GPX_RESIDENT(make_array(group, ITEMS, 4, 0, NULL)), {GPX_ARG_SPLIT, .size = 16 * MIB}};
+    gpx_job job = {GPX_JOB(ITEMS, args), .body = do_nothing};
+    assert_ok(gpx_scatter_gather(group, &job));
+    gpx_device_stats before = group_stats(group);
+    assert_int_equal(before.items, ITEMS);
+    assert_ok(gpx_scatter_gather(group, &job));
+    assert_int_equal(group_stats_since(group, before).allocations, 0);
+    args[1].size = 26 * MIB;
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_NO_MEMORY, "argument 1");
+}
