@@ -90,7 +90,7 @@ gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer) {
 }
 
 /* With the lock held. */
-static gpx_status withdraw(const gpx_device *device, void *pointer) {
+static gpx_status withdraw(const gpx_device *device, void *pointer, gpx_range *range) {
     allocation *entry = gpx_range_set_find(&book.allocations, gpx_address(pointer), 1);
     if (!entry || entry->owner.range.start != gpx_address(pointer))
         return GPX_FAIL(GPX_ERROR_INVALID, "gpx_free on %s: %p did not come from gpx_alloc, or is already freed",
@@ -100,8 +100,18 @@ static gpx_status withdraw(const gpx_device *device, void *pointer) {
                         "gpx_free: %p was allocated on device %d, and the stream is of another "
                         "context, on %s",
                         pointer, entry->owner.index, device->name);
+    *range = entry->owner.range;
     forget(entry);
     return GPX_OK;
+}
+
+/* A graph can free only what it allocated. Other memory stays the caller's, to free after the capture. */
+static gpx_status keep_if_captured(gpx_stream *stream, gpx_range range, gpx_status failure) {
+    bool is_captured;
+    GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
+    if (!is_captured || !remember(stream->device->context, range))
+        return failure;
+    return gpx_stream_check_not_captured(stream, "the gpx_free of memory from before the capture");
 }
 
 gpx_status gpx_free(gpx_stream *stream, void *pointer) {
@@ -109,10 +119,14 @@ gpx_status gpx_free(gpx_stream *stream, void *pointer) {
     if (!pointer)
         return GPX_OK;
     GPX_ENTER(stream->device->context);
+    gpx_range range;
     pthread_rwlock_wrlock(&book.lock);
-    gpx_status status = withdraw(stream->device, pointer);
+    gpx_status status = withdraw(stream->device, pointer, &range);
     pthread_rwlock_unlock(&book.lock);
-    return status == GPX_OK ? give_back(stream, gpx_address(pointer)) : status;
+    GPX_TRY(status);
+    status = give_back(stream, range.start);
+    bool was_refused = status != GPX_OK && gpx_last_driver_error() == CUDA_ERROR_INVALID_VALUE;
+    return was_refused ? keep_if_captured(stream, range, status) : status;
 }
 
 /* Returns 0 when none is left. */

@@ -58,6 +58,20 @@ TEST(what_is_only_queued_can_be_captured_and_a_copy_that_may_wait_is_refused) {
     test_rig_close(&rig);
 }
 
+TEST(memory_from_before_a_capture_is_kept_until_it_can_be_freed) {
+    need_capture();
+    test_rig rig = test_rig_open(test_device(0));
+    void *earlier = test_device_memory(rig.stream, KIB);
+    begin_capture(rig.stream);
+    gpx_status launched = test_launch(&rig, "nothing", NULL);
+    gpx_status freed = gpx_free(rig.stream, earlier);
+    end_capture_and_replay(rig.stream, 1);
+    assert_ok(launched);
+    assert_fails(freed, GPX_ERROR_INVALID, "captur");
+    assert_ok(gpx_free(rig.stream, earlier));
+    test_rig_close(&rig);
+}
+
 typedef struct bystander {
     test_rig rig;
     void *memory, *pinned;
