@@ -25,6 +25,8 @@ typedef struct gpx_attachment {
     gpx_link link;
     /* Frees the attachment. Unless `alive`, the context was reset and its handles must not be touched. */
     void (*destroy)(struct gpx_attachment *attachment, bool alive);
+    /* Of the peering only: gives back what it is not using, with the context current. */
+    void (*trim)(struct gpx_attachment *attachment);
 } gpx_attachment;
 
 typedef struct gpx_context {

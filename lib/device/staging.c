@@ -11,6 +11,7 @@
 
 /* In the largest, what a core has copied leaves its own cache before the link comes round to it again. */
 static const uint64_t sizes[GPX_BUFFER_SIZES] = {256 * GPX_KIB, 2 * GPX_MIB, 32 * GPX_MIB};
+enum { LARGEST_CLASS = GPX_BUFFER_SIZES - 1 };
 
 void gpx_staging_init(gpx_staging *staging, gpx_context *context) {
     staging->context = context;
@@ -18,11 +19,11 @@ void gpx_staging_init(gpx_staging *staging, gpx_context *context) {
         gpx_list_init(&staging->idle[size_class]);
 }
 
-/* The smallest idle buffer of that class or a larger one. */
-static gpx_buffer *take_idle(gpx_staging *staging, int size_class) {
+/* The smallest idle buffer from that class to the largest. */
+static gpx_buffer *take_idle(gpx_staging *staging, int size_class, int largest_class) {
     gpx_link *link = NULL;
     pthread_mutex_lock(&staging->context->lock);
-    for (; size_class < GPX_BUFFER_SIZES && !link; size_class++)
+    for (; size_class <= largest_class && !link; size_class++)
         link = gpx_list_shift(&staging->idle[size_class]);
     pthread_mutex_unlock(&staging->context->lock);
     return link ? GPX_OWNER_OF(link, gpx_buffer, link) : NULL;
@@ -71,11 +72,15 @@ static gpx_status create_reserved(gpx_staging *staging, int size_class, gpx_buff
     return status;
 }
 
-gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer) {
+static int class_for(uint64_t size) {
     int size_class = 0;
-    while (size_class + 1 < GPX_BUFFER_SIZES && sizes[size_class] < wanted)
+    while (size_class < LARGEST_CLASS && sizes[size_class] < size)
         size_class++;
-    for (; !(*buffer = take_idle(staging, size_class)); size_class--) {
+    return size_class;
+}
+
+static gpx_status take(gpx_staging *staging, int size_class, int largest_class, gpx_buffer **buffer) {
+    for (; !(*buffer = take_idle(staging, size_class, largest_class)); size_class--) {
         if (size_class == 0) {
             staging->bytes += sizes[0];
             return create_reserved(staging, 0, buffer);
@@ -84,6 +89,14 @@ gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **
             return create_reserved(staging, size_class, buffer);
     }
     return GPX_OK;
+}
+
+gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer) {
+    return take(staging, class_for(wanted), LARGEST_CLASS, buffer);
+}
+
+gpx_status gpx_staging_take_to_keep(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer) {
+    return take(staging, class_for(wanted), class_for(wanted), buffer);
 }
 
 void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer) {
@@ -95,6 +108,6 @@ void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer) {
 }
 
 void gpx_staging_trim(gpx_staging *staging, bool alive) {
-    for (gpx_buffer *buffer; (buffer = take_idle(staging, 0));)
+    for (gpx_buffer *buffer; (buffer = take_idle(staging, 0, LARGEST_CLASS));)
         destroy(staging, buffer, alive);
 }

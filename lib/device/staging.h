@@ -26,6 +26,9 @@ void gpx_staging_init(gpx_staging *staging, gpx_context *context);
 /* With the context current. The buffer may be smaller than wanted: there is a largest size, and a budget. */
 gpx_status gpx_staging_take(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer);
 
+/* The same, but it leaves larger idle buffers to the copies that need them. */
+gpx_status gpx_staging_take_to_keep(gpx_staging *staging, uint64_t wanted, gpx_buffer **buffer);
+
 /* No queued work may still use the buffer. It may be NULL. */
 void gpx_staging_give_back(gpx_staging *staging, gpx_buffer *buffer);
 

@@ -18,7 +18,7 @@ static gpx_route *vacant_route(gpx_peering *receiving) {
     return route;
 }
 
-/* With the receiver's lock held. */
+/* With the receiver's lock held. Leaves `*is_direct` false if there is no telling. */
 static gpx_status find_route(gpx_stream *stream, gpx_peering *receiving, gpx_device *sender, bool *is_direct) {
     gpx_route *route = receiving->routes;
     while (route && route->sender != sender->context->serial)
@@ -28,7 +28,11 @@ static gpx_status find_route(gpx_stream *stream, gpx_peering *receiving, gpx_dev
         route = vacant_route(receiving);
         if (!route)
             return GPX_OUT_OF_HOST_MEMORY("copies between devices");
-        GPX_TRY(gpx_try_direct_path(sender, receiving->device, &route->is_direct));
+        gpx_status status = gpx_try_direct_path(sender, receiving->device, &route->is_direct);
+        /* The way through the host needs no device memory, and the next copy tries again. */
+        if (status == GPX_ERROR_NO_MEMORY && gpx_last_driver_error() == CUDA_ERROR_OUT_OF_MEMORY)
+            return GPX_OK;
+        GPX_TRY(status);
         route->sender = sender->context->serial;
     }
     *is_direct = route->is_direct;

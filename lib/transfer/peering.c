@@ -31,13 +31,25 @@ static void destroy(gpx_attachment *attachment, bool alive) {
     free(peering);
 }
 
+static void trim(gpx_attachment *attachment) {
+    gpx_peering *peering = GPX_OWNER_OF(attachment, gpx_peering, attachment);
+    pthread_mutex_lock(&peering->lock);
+    /* Every use of the buffer ends on this stream. */
+    if (peering->bounce && gpx_cuda.cuStreamQuery(peering->relay_stream) == CUDA_SUCCESS) {
+        gpx_staging_give_back(&peering->device->staging, peering->bounce);
+        peering->bounce = NULL;
+    }
+    pthread_mutex_unlock(&peering->lock);
+}
+
 static gpx_status create(gpx_device *device) {
     gpx_context *context = device->context;
     GPX_ENTER(context);
     gpx_peering *made = malloc(sizeof *made);
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("copies between devices");
-    *made = (gpx_peering){.attachment.destroy = destroy, .device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *made = (gpx_peering){
+        .attachment = {.destroy = destroy, .trim = trim}, .device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
     gpx_status status = open_stream(context, &made->relay_stream);
     if (status == GPX_OK)
         status = open_stream(context, &made->guard_stream);

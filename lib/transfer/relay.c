@@ -42,7 +42,7 @@ static gpx_status pass_pieces(relay *state) {
     CUstream stream = receiving->relay_stream;
     GPX_ENTER(context);
     if (!receiving->bounce)
-        GPX_TRY(gpx_staging_take(&receiving->device->staging, BOUNCE_BYTES, &receiving->bounce));
+        GPX_TRY(gpx_staging_take_to_keep(&receiving->device->staging, BOUNCE_BYTES, &receiving->bounce));
     uint64_t half_bytes = receiving->bounce->size / HALVES;
     for (uint64_t offset = 0; offset < state->copy->size; offset += half_bytes) {
         uint64_t half = receiving->bounces++ % HALVES;

@@ -218,3 +218,34 @@ TEST(a_direct_copy_that_waits_does_not_hold_up_a_relayed_one) {
     for (size_t i = 0; i < COUNT_OF(all); i++)
         close_side(all[i]);
 }
+
+TEST(a_device_that_is_too_full_to_try_the_direct_path_copies_through_the_host_until_it_can) {
+    const gpx_sim *sim = test_need_simulator();
+    side to = open_side(1), from = open_side(0);
+    sim->set_memory(1, SIZE + KIB);
+    assert_int_equal(assert_arrives(to.stream, &to, &from, KIB, 1), KIB);
+    sim->set_memory(1, 8 * GIB);
+    assert_int_equal(assert_arrives(to.stream, &to, &from, KIB, 2), 0);
+    close_side(&to);
+    close_side(&from);
+}
+
+TEST(a_relay_leaves_the_large_ring_alone_and_a_trim_frees_its_buffer) {
+    test_need_simulator()->set_peers(GPX_SIM_PEERS_UNSUPPORTED);
+    side to = open_side(1), from = open_side(0);
+    char *bytes = test_noise(1, SIZE);
+    uint64_t staged[2];
+    for (size_t round = 0; round < COUNT_OF(staged); round++) {
+        assert_ok(gpx_copy(to.stream, to.memory, bytes, SIZE));
+        assert_ok(gpx_stream_sync(to.stream));
+        staged[round] = test_stats(to.device).staging_bytes;
+        assert_int_equal(assert_arrives(to.stream, &to, &from, 4, round), 4);
+    }
+    assert_in_range(staged[1] - staged[0], 0, 2 * MIB);
+    assert_ok(gpx_device_trim(to.device));
+    assert_int_equal(test_stats(to.device).staging_bytes, 0);
+    assert_int_equal(assert_arrives(to.stream, &to, &from, SIZE, 3), SIZE);
+    free(bytes);
+    close_side(&to);
+    close_side(&from);
+}
