@@ -4,9 +4,17 @@
 #include "base/error.h"
 #include "base/json.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CANNOT_WRITE(path) GPX_FAIL(GPX_ERROR_INVALID, "GPX_TRACE: cannot write %s: %m", path)
 
 static const char closing[] = "\n]\n";
 
@@ -23,17 +31,43 @@ static bool complete(FILE *file) {
     return fputs(closing, file) >= 0 && fflush(file) == 0 && fseek(file, -(long)(sizeof closing - 1), SEEK_CUR) == 0;
 }
 
-static gpx_status create(const char *path) {
-    FILE *file = fopen(path, "we");
-    if (!file || fputc('[', file) == EOF || !complete(file)) {
-        gpx_error_set(0, "GPX_TRACE: cannot write %s: %m", path);
-        if (file)
-            fclose(file);
-        return GPX_ERROR_INVALID;
+/* Puts the process's id for the first "%p". */
+static bool expand(const char *pattern, char path[PATH_MAX]) {
+    const char *mark = strstr(pattern, "%p");
+    int length = mark ? snprintf(path, PATH_MAX, "%.*s%d%s", (int)(mark - pattern), pattern, getpid(), mark + 2)
+                      : snprintf(path, PATH_MAX, "%s", pattern);
+    return length < PATH_MAX;
+}
+
+/* Takes and empties a file, unless another process is writing it. A device such as /dev/null is anyone's. */
+static gpx_status claim(int descriptor, const char *path) {
+    struct stat facts;
+    if (fstat(descriptor, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return GPX_OK;
+    if (lockf(descriptor, F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN))
+        return GPX_FAIL(GPX_ERROR_INVALID,
+                        "GPX_TRACE: another process is writing %s: put %%p in the name, for each one's id", path);
+    return ftruncate(descriptor, 0) == 0 ? GPX_OK : CANNOT_WRITE(path);
+}
+
+static gpx_status create(const char *pattern) {
+    char path[PATH_MAX];
+    if (!expand(pattern, path))
+        return GPX_FAIL(GPX_ERROR_INVALID, "GPX_TRACE: the path is too long");
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    gpx_status status = file ? claim(descriptor, path) : CANNOT_WRITE(path);
+    if (status == GPX_OK && (fputc('[', file) == EOF || !complete(file)))
+        status = CANNOT_WRITE(path);
+    if (status == GPX_OK) {
+        trace.file = file;
+        trace.origin = gpx_now();
+    } else if (file) {
+        fclose(file);
+    } else if (descriptor >= 0) {
+        close(descriptor);
     }
-    trace.file = file;
-    trace.origin = gpx_now();
-    return GPX_OK;
+    return status;
 }
 
 gpx_status gpx_trace_open(bool *tracing) {

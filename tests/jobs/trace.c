@@ -1,6 +1,8 @@
 /* GPX_TRACE. A process writes one trace, so each case has a process of its own. */
 #include "jobs/fixture.h"
 
+#include <unistd.h>
+
 enum { ITEMS = 40000 };
 
 typedef struct trace {
@@ -67,4 +69,28 @@ JOB_TEST(a_trace_that_cannot_be_written_is_an_error_that_names_the_file) {
     assert_int_equal(gpx_group_open(NULL, &group), GPX_ERROR_INVALID);
     assert_null(group);
     assert_non_null(strstr(gpx_last_error(), "/nonexistent/trace.json: No such file"));
+}
+
+JOB_TEST(a_trace_replaces_a_longer_file_and_may_be_named_after_its_process) {
+    TEST_IN_CHILD();
+    trace written = {test_make_folder()};
+    char name[32];
+    snprintf(name, sizeof name, "%%s-%d.json", getpid());
+    written.file = test_write_file(&written.folder, name, random_bytes(MIB), MIB);
+    assert_int_equal(setenv("GPX_TRACE", test_path_in(&written.folder, "%s-%p.json").text, 1), 0);
+    written.group = open_group(2);
+    run_affine(written.group, zeros(ITEMS * sizeof(uint32_t)), random_words(ITEMS));
+    check_trace(&written, "affine", TEST_LIST("staging", "upload", "kernel", "download"));
+}
+
+JOB_TEST(a_second_process_is_refused_the_file_and_leaves_it_whole) {
+    TEST_IN_CHILD();
+    if (getenv("GPX_TRACE")) {
+        assert_fails(gpx_group_open(NULL, &(gpx_group *){NULL}), GPX_ERROR_INVALID, "put %p in the name");
+        return;
+    }
+    trace written = start_trace();
+    run_affine(written.group, zeros(ITEMS * sizeof(uint32_t)), random_words(ITEMS));
+    test_run_child(__func__, &(test_child){0});
+    check_trace(&written, "affine", TEST_LIST("staging", "upload", "kernel", "download"));
 }
