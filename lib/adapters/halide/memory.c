@@ -17,6 +17,10 @@ static bool is_on_gpu_of(gpx_stream *stream, const allocation *memory) {
     return stream && gpx_device_context(gpx_stream_device(stream)) == gpx_device_context(memory->device);
 }
 
+static bool was_taken_on(gpx_stream *stream, const allocation *memory) {
+    return is_on_gpu_of(stream, memory) && gpx_stream_native(stream) == memory->taken_on;
+}
+
 static gpx_status wait_for_all_work(gpx_device *device) {
     CUresult (*cuCtxSynchronize)(void) = gpx_driver_symbol("cuCtxSynchronize");
     gpx_status status = cuCtxSynchronize ? gpx_device_enter(device) : GPX_ERROR_UNSUPPORTED;
@@ -65,7 +69,7 @@ CUresult gpx_halide_free(CUdeviceptr address) {
         return CUDA_SUCCESS;
 
     gpx_stream *stream = gpx_halide_current_stream();
-    if (is_on_gpu_of(stream, memory) && gpx_stream_native(stream) == memory->taken_on) {
+    if (was_taken_on(stream, memory)) {
         gpx_free(stream, pointer);
     } else if (lease_after_all_work(memory->device, &stream) == GPX_OK) {
         gpx_free(stream, pointer);
@@ -96,28 +100,23 @@ static gpx_status copy_after_all_work(gpx_device *device, void *to, const void *
     return status;
 }
 
-/* Copies between the host and `on_device`, which is one of `to` and `from`. */
-static CUresult transfer(void *to, const void *from, size_t size, const void *on_device) {
-    const allocation *memory = find_elsewhere(on_device);
+CUresult gpx_halide_upload(CUdeviceptr address, const void *from, size_t size) {
+    void *to = (void *)(uintptr_t)address;
+    const allocation *memory = find_elsewhere(to);
     if (memory)
         return gpx_halide_report(copy_after_all_work(memory->device, to, from, size));
-
     gpx_stream *stream = gpx_halide_required_stream();
-    if (!stream)
-        return CUDA_ERROR_INVALID_CONTEXT;
+    return stream ? gpx_halide_report(gpx_copy(stream, to, from, size)) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult gpx_halide_download(void *to, CUdeviceptr address, size_t size) {
+    const void *from = (const void *)(uintptr_t)address;
+    const allocation *memory = gpx_adapter_registry_find(&allocations, from);
+    if (memory && !was_taken_on(gpx_halide_current_stream(), memory))
+        return gpx_halide_report(copy_after_all_work(memory->device, to, from, size));
+    gpx_stream *stream = gpx_halide_required_stream();
     /* Halide reads a download as soon as it returns, and one into pinned memory would only be queued. */
-    return gpx_halide_report(on_device == from ? copy_and_wait(stream, to, from, size)
-                                               : gpx_copy(stream, to, from, size));
-}
-
-CUresult gpx_halide_upload(CUdeviceptr to, const void *from, size_t size) {
-    void *on_device = (void *)(uintptr_t)to;
-    return transfer(on_device, from, size, on_device);
-}
-
-CUresult gpx_halide_download(void *to, CUdeviceptr from, size_t size) {
-    const void *on_device = (const void *)(uintptr_t)from;
-    return transfer(to, on_device, size, on_device);
+    return stream ? gpx_halide_report(copy_and_wait(stream, to, from, size)) : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 /* For two ends, of which one or both are off the operation's stream. */

@@ -89,6 +89,27 @@ TEST(a_copy_with_no_user_context_waits_for_the_pipeline) {
     assert_late_download_is_complete(false);
 }
 
+TEST(a_copy_on_a_later_lease_waits_for_the_pipeline) {
+    gpx_stream *stream = test_stream(test_device(0));
+    assert_pipeline_works(stream);
+    picture subject;
+    open_picture(&subject, 40, 24, 7);
+    assert_int_equal(
+        halide_copy_to_device(gpx_halide_user_context(stream), &subject.input.buffer, halide_cuda_device_interface()),
+        0);
+    test_gate *gate = test_gate_shut(stream);
+    assert_int_equal(blur_picture(stream, &subject), 0);
+
+    gpx_stream *later = test_stream(test_device(0));
+    test_gate_open_soon(gate);
+    assert_int_equal(halide_copy_to_host(gpx_halide_user_context(later), &subject.output.buffer), 0);
+    assert_blurred(&subject);
+    test_gate_finish(gate);
+    close_picture(&subject);
+    gpx_stream_release(later);
+    gpx_stream_release(stream);
+}
+
 /* The second round gets a new context at the old one's address, where Halide remembers a module. */
 TEST(buffers_outlive_their_stream_and_device) {
     for (unsigned round = 0; round < 2; round++) {
