@@ -121,20 +121,38 @@ void mgpuMemcpy(void *to, const void *from, size_t size, CUstream native) {
     end_use(use);
 }
 
-static void fill(void *to, const void *pattern, size_t pattern_size, size_t count, CUstream native) {
+/* gpx_fill takes device memory only, and the driver also fills what gpu.host_register has pinned. */
+static void fill_by_driver(gpx_stream *stream, void *to, uint32_t value, size_t width, size_t count) {
+    CUresult (*cuMemsetD16Async)(CUdeviceptr, uint16_t, size_t, CUstream) = driver_call("cuMemsetD16Async");
+    CUresult (*cuMemsetD32Async)(CUdeviceptr, uint32_t, size_t, CUstream) = driver_call("cuMemsetD32Async");
+    CUstream native = gpx_stream_native(stream);
+    check(gpx_device_enter(gpx_stream_device(stream)));
+    check_driver(width == sizeof(uint16_t) ? cuMemsetD16Async((uintptr_t)to, (uint16_t)value, count, native)
+                                           : cuMemsetD32Async((uintptr_t)to, value, count, native),
+                 "gpu.memset, whose memory must be a GPU's or registered");
+    check(gpx_device_leave(gpx_stream_device(stream)));
+}
+
+/* The pattern is the low `width` bytes of `value`. */
+static void fill(void *to, uint32_t value, size_t width, size_t count, CUstream native) {
     if (count == 0)
         return;
     stream_use use = begin_use(native);
-    gpx_stream *stream = begin_detour(use.stream, device_for(use.stream, holder(to), NULL));
-    check(gpx_fill(stream, to, pattern, pattern_size, count));
-    end_detour(use.stream, stream);
+    gpx_device *device = holder(to);
+    if (device) {
+        gpx_stream *stream = begin_detour(use.stream, device);
+        check(gpx_fill(stream, to, &value, width, count));
+        end_detour(use.stream, stream);
+    } else {
+        fill_by_driver(use.stream, to, value, width, count);
+    }
     end_use(use);
 }
 
 void mgpuMemset16(void *to, uint16_t value, size_t count, CUstream native) {
-    fill(to, &value, sizeof value, count, native);
+    fill(to, value, sizeof value, count, native);
 }
 
 void mgpuMemset32(void *to, uint32_t value, size_t count, CUstream native) {
-    fill(to, &value, sizeof value, count, native);
+    fill(to, value, sizeof value, count, native);
 }

@@ -56,6 +56,22 @@ static void empty_work_does_nothing(void **state) {
     assert_int_equal(test_stats(test_device(0)).launches, launches);
 }
 
+static void registered_host_memory_is_filled(void **state) {
+    (void)state;
+    mgpuSetDefaultDevice(0);
+    uint32_t *words = test_map_pages(4 * KIB);
+    mgpuMemHostRegister(words, 4 * KIB);
+    mgpuSetDefaultDevice(test_device_count() - 1);
+    void *stream = mgpuStreamCreate();
+    mgpuMemset32(words, 0x01020304, 3, stream);
+    mgpuMemset16(words + 1, 0x0506, 2, stream);
+    mgpuStreamSynchronize(stream);
+    assert_same_bytes(words, ((uint32_t[]){0x01020304, 0x05060506, 0x01020304, 0}), 4 * sizeof *words);
+    mgpuStreamDestroy(stream);
+    mgpuMemHostUnregister(words);
+    test_unmap_pages(words, 4 * KIB);
+}
+
 static void an_event_waits_for_its_latest_record(void **state) {
     (void)state;
     mgpuSetDefaultDevice(0);
@@ -188,6 +204,7 @@ int main(void) {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(streams_of_other_code_are_accepted),
         cmocka_unit_test(empty_work_does_nothing),
+        cmocka_unit_test(registered_host_memory_is_filled),
         cmocka_unit_test(an_event_waits_for_its_latest_record),
         cmocka_unit_test(a_module_is_known_by_its_place_and_content),
         cmocka_unit_test(machine_code_is_measured_by_its_headers),

@@ -22,6 +22,9 @@ void mgpuEventRecord(void *event, void *stream);
 void *mgpuMemAlloc(int64_t size, void *stream, int8_t host_shared);
 void mgpuMemFree(void *pointer, void *stream);
 void mgpuMemcpy(void *to, const void *from, int64_t size, void *stream);
+void mgpuMemHostRegister(void *pointer, int64_t size);
+void mgpuMemHostUnregister(void *pointer);
+void mgpuMemset16(void *to, int16_t value, int64_t count, void *stream);
 void mgpuMemset32(void *to, int32_t value, int64_t count, void *stream);
 void mgpuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *address, const uint64_t *sizes,
                               const uint64_t *strides, const uint32_t *box, const uint32_t *element_strides,
