@@ -17,7 +17,8 @@ GPX_API gpx_status gpx_module_from_image(const void *image, size_t size, gpx_mod
 GPX_API gpx_status gpx_module_from_file(const char *path, gpx_module **module);
 
 /* Copies CUDA C and its NVRTC options, a list that ends with NULL and may be NULL itself. It is compiled once for each
- * architecture that uses it, so its errors show at gpx_module_load or at the first use.
+ * architecture that uses it, so its errors show at gpx_module_load or at the first use. It may include the headers of
+ * NVRTC's toolkit, but not the C library's.
  * Errors: GPX_ERROR_UNSUPPORTED if NVRTC is not installed. */
 GPX_API gpx_status gpx_module_from_source(const char *source, const char *const *options, gpx_module **module);
 

@@ -5,6 +5,7 @@
 #include "driver/nvrtc_calls.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -22,6 +23,9 @@ static struct {
 
 static pthread_mutex_t load_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool loaded; /* under `load_lock` */
+
+enum { HEADER_FOLDERS = 2 };
+static char header_options[HEADER_FOLDERS][PATH_MAX + 64];
 
 static void *open_library(void) {
     static const char *const usual[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
@@ -43,11 +47,22 @@ static bool find_calls(void *library) {
     return found;
 }
 
+/* NVRTC has no headers of its own. The toolkit's lie beside its folder, and from CUDA 13 libcu++ in one of theirs. */
+static void name_header_folders(void *library) {
+    static const char *const folders[HEADER_FOLDERS] = {"include", "include/cccl"};
+    char origin[PATH_MAX] = "";
+    dlinfo(library, RTLD_DI_ORIGIN, origin);
+    for (int i = 0; i < HEADER_FOLDERS; i++)
+        snprintf(header_options[i], sizeof header_options[i], "--include-path=%s/../%s", origin, folders[i]);
+}
+
 static gpx_status load(void) {
     void *library = open_library();
     loaded = library && find_calls(library);
-    if (loaded)
+    if (loaded) {
+        name_header_folders(library);
         return GPX_OK;
+    }
     gpx_error_set(0,
                   "compiling CUDA C needs NVRTC, which was not found (%s): install it from the CUDA toolkit, set "
                   "GPX_NVRTC to the path of libnvrtc.so, or use PTX",
@@ -120,10 +135,12 @@ static gpx_status compile(nvrtcProgram program, const char *name, const char *co
     bool has_target = false;
     for (; options[count]; count++)
         has_target = has_target || names_a_target(options[count]);
-    const char **all = malloc((count + 1) * sizeof *all);
+    const char **all = malloc((count + HEADER_FOLDERS + 1) * sizeof *all);
     if (!all)
         return GPX_OUT_OF_HOST_MEMORY("a compilation");
     memcpy(all, options, count * sizeof *all);
+    for (int i = 0; i < HEADER_FOLDERS; i++)
+        all[count++] = header_options[i];
     all[count] = target;
     nvrtcResult result = nvrtc.nvrtcCompileProgram(program, (int)count + !has_target, all);
     free(all);

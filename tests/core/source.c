@@ -50,6 +50,16 @@ TEST(an_architecture_in_the_options_is_obeyed) {
     gpx_module_release(module);
 }
 
+TEST(the_toolkits_headers_are_found) {
+    if (access("/usr/local/cuda/include/cuda_fp16.h", R_OK) != 0)
+        test_skip("the CUDA toolkit's headers");
+    char source[512];
+    snprintf(source, sizeof source, "#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n%s", answer_source);
+    gpx_module *module = module_of_source(source, TEST_LIST("-DANSWER=10*sizeof(__half)+sizeof(cuda::std::int64_t)"));
+    assert_int_equal(answer_on(0, module), 28);
+    gpx_module_release(module);
+}
+
 TEST(an_error_in_the_source_shows_at_each_use_with_the_compilers_log) {
     gpx_module *module = module_of_source(answer_source, NULL);
     for (int use = 0; use < 2; use++) {
