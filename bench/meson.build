@@ -1,6 +1,7 @@
 # The programs look for their PTX in their own folder.
+bench_ptx = []
 foreach file : ['kernels.ptx', '../examples/filter.ptx', '../examples/jacobi.ptx', '../examples/monte_carlo.ptx']
-  fs.copyfile(file)
+  bench_ptx += fs.copyfile(file)
 endforeach
 
 # The checks pass over every byte of every result, and take most of a run unless they are vectorised.
@@ -16,6 +17,7 @@ bench_harness_dep = declare_dependency(
     include_directories: bench_inc,
     dependencies: bench_deps,
   ),
+  sources: bench_ptx,
   compile_args: bench_args,
   include_directories: bench_inc,
   dependencies: bench_deps,
