@@ -12,9 +12,9 @@ gpx_sources = files(
   'plan/argument.c', 'plan/cut.c', 'plan/dealer.c', 'plan/edges.c', 'plan/footprint.c', 'plan/layout.c',
   'plan/numbers.c', 'plan/plan.c', 'plan/shards.c',
   'dispatch/array.c', 'dispatch/compact.c', 'dispatch/equip.c', 'dispatch/group.c', 'dispatch/halo.c',
-  'dispatch/lane.c', 'dispatch/ledger.c', 'dispatch/member.c', 'dispatch/prepare.c', 'dispatch/results.c',
-  'dispatch/roster.c', 'dispatch/run.c', 'dispatch/scatter_gather.c', 'dispatch/slot.c', 'dispatch/timeline.c',
-  'dispatch/turns.c',
+  'dispatch/isolation.c', 'dispatch/lane.c', 'dispatch/ledger.c', 'dispatch/member.c', 'dispatch/prepare.c',
+  'dispatch/results.c', 'dispatch/roster.c', 'dispatch/run.c', 'dispatch/scatter_gather.c', 'dispatch/slot.c',
+  'dispatch/timeline.c', 'dispatch/turns.c',
 )
 subdir('dispatch')
 

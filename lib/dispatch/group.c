@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "base/topology.h"
 #include "base/trace.h"
+#include "dispatch/isolation.h"
 
 #include <stdlib.h>
 
@@ -33,10 +34,12 @@ gpx_status gpx_group_open(const gpx_group_options *options, gpx_group **group) {
         GPX_TRY(gpx_sized_read("gpx_group_options", &ours, sizeof ours, options, options->struct_size));
     if (ours.host_threads == 0)
         GPX_TRY(gpx_default_host_threads(&ours.host_threads));
-    bool is_tracing;
+    bool is_tracing, isolates_arguments;
+    GPX_TRY(gpx_isolation_is_wanted(&isolates_arguments));
     GPX_TRY(gpx_trace_open(&is_tracing));
     GPX_TRY(create(&ours, group));
     (*group)->is_tracing = is_tracing;
+    (*group)->isolates_arguments = isolates_arguments;
     return GPX_OK;
 }
 

@@ -13,7 +13,7 @@ struct gpx_group {
     gpx_turns turns;
     uint32_t host_threads;
     uint64_t device_memory_limit;
-    bool is_tracing;
+    bool is_tracing, isolates_arguments;
     char *skipped;           /* NULL if no device was */
     gpx_compactor compactor; /* under the turn */
     uint32_t size;

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "device/memory.h"
+#include "dispatch/isolation.h"
 
 static gpx_batch first_output_batch(const gpx_plan *plan) {
     return plan->has_variable ? GPX_YIELDS : GPX_OUTPUTS;
@@ -77,7 +78,7 @@ static gpx_status take_chunk(gpx_lane *lane, bool *moved) {
     gpx_slot_assign(slot, ticket);
     slot->brings_wholes = lane->dealt++ == 0;
     *moved = true;
-    return GPX_OK;
+    return lane->group->isolates_arguments ? gpx_isolate_arguments(slot) : GPX_OK;
 }
 
 /* Puts the rest of the feed's batch on its conveyor. GPX_NOT_READY if that runs out of room. */
@@ -246,5 +247,7 @@ void gpx_lane_close(gpx_lane *lane) {
     gpx_conveyor_close(&lane->out.conveyor);
     for (; lane->finished < lane->dealt; lane->finished++)
         gpx_ledger_recycle(lane->ledger, slot_of(lane, lane->finished)->ticket);
+    for (uint32_t i = 0; i < lane->depth; i++)
+        gpx_isolation_release(&lane->slots[i]);
     gpx_timeline_close(lane->timeline);
 }

@@ -16,6 +16,7 @@ typedef struct gpx_slot {
     bool brings_wholes; /* it is the device's first chunk */
     uint64_t mark;      /* of the conveyor that it is waiting for */
     bool awaits_event;
+    void **isolated; /* each argument's own memory, under GPX_ISOLATE_ARGS; else NULL */
 } gpx_slot;
 
 /* Which of a chunk's transfers to go through. */

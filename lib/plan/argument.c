@@ -152,10 +152,6 @@ static gpx_status check_variable(gpx_arg *arg, const gpx_job *job) {
     return check_product(gpx_multiply(gpx_max(job->items, 1), arg->item_capacity), arg->size);
 }
 
-static bool can_be_queued(const gpx_arg *arg) {
-    return arg->array || arg->kind == GPX_ARG_VALUE || arg->kind == GPX_ARG_COUNT || arg->kind == GPX_ARG_FIRST;
-}
-
 gpx_status gpx_argument_check(gpx_arg *arg, const gpx_job *job, const gpx_surroundings *surroundings) {
     if (arg->kind == 0 || arg->kind >= GPX_LENGTH(kinds))
         return REFUSE("unknown kind %" PRIu32, arg->kind);
@@ -165,7 +161,7 @@ gpx_status gpx_argument_check(gpx_arg *arg, const gpx_job *job, const gpx_surrou
         return REFUSE("%s takes no `flags` 0x%" PRIx64, kinds[arg->kind].name, stray_flags);
     if ((arg->flags & GPX_NEEDS_ARRAY) && !arg->array)
         return REFUSE("its `array` is NULL");
-    if ((job->flags & GPX_JOB_ASYNC) && !can_be_queued(arg))
+    if ((job->flags & GPX_JOB_ASYNC) && !arg->array && !gpx_is_passed_by_value(arg))
         return REFUSE("GPX_JOB_ASYNC takes only resident arrays, values, count and first");
     if (arg->array)
         return check_array(arg, job, surroundings);

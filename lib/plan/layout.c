@@ -122,8 +122,9 @@ gpx_variable_layout gpx_place_variable(const gpx_arg *arg, uint64_t count, uint6
 }
 
 uint64_t gpx_place_argument(const gpx_arg *arg, gpx_items chunk, uint64_t *cursor) {
-    uint64_t address = *cursor, end;
+    uint64_t address = aligned(*cursor), end;
     switch (arg->kind) {
+    case GPX_ARG_WHOLE:
     case GPX_ARG_PARTIAL:
         end = address + arg->size;
         break;
@@ -141,6 +142,6 @@ uint64_t gpx_place_argument(const gpx_arg *arg, gpx_items chunk, uint64_t *curso
         address += aligned(arg->halo_before * arg->size);
         end = address + (chunk.count + arg->halo_after) * arg->size;
     }
-    *cursor = aligned(end);
+    *cursor = end;
     return address;
 }

@@ -35,7 +35,8 @@ static inline bool gpx_items_take_memory(const gpx_plan *plan) {
 /* Roughly what the argument needs for the smallest chunk: enough to tell which argument is to blame. */
 uint64_t gpx_smallest_footprint(const gpx_plan *plan, const gpx_arg *arg);
 
-/* Takes the argument's memory from the aligned address `*cursor` on, and returns the address that the kernel gets. */
+/* Takes the argument's memory from `*cursor` on, leaves that at its end, and returns the address that the kernel gets.
+ */
 uint64_t gpx_place_argument(const gpx_arg *arg, gpx_items chunk, uint64_t *cursor);
 gpx_variable_layout gpx_place_variable(const gpx_arg *arg, uint64_t count, uint64_t start);
 

@@ -200,7 +200,7 @@ static gpx_status match_parameter(gpx_plan *plan, uint32_t position, const char 
                                        kernel, declared);
         return fit_width(plan, position, declared);
     }
-    bool is_pointer = !is_integer(arg) && arg->kind != GPX_ARG_VALUE;
+    bool is_pointer = !gpx_is_passed_by_value(arg);
     uint64_t size = is_pointer ? sizeof(void *) : arg->size;
     if (size != declared)
         return GPX_REFUSE_ARGUMENT(position, "it is %s of %" PRIu64 " bytes, and the parameter of %s has %" PRIu32,

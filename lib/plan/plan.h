@@ -20,6 +20,10 @@ static inline uint64_t gpx_items_end(gpx_items items) {
     return items.first + items.count;
 }
 
+static inline bool gpx_is_passed_by_value(const gpx_arg *arg) {
+    return arg->kind == GPX_ARG_VALUE || arg->kind == GPX_ARG_COUNT || arg->kind == GPX_ARG_FIRST;
+}
+
 typedef struct gpx_plan_arg {
     gpx_arg spec; /* with `size`, `stride` and `item_capacity` filled in where they have a default */
     bool from_is_pinned, to_is_pinned;

@@ -1,6 +1,7 @@
 /* Steps that run each kind of job. */
 #include "faults/steps.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK = SMALL / 4, BLOCK = 32 };
@@ -10,6 +11,13 @@ gpx_status open_group(handles *h) {
     assert_int_equal(gpx_group_size(h->group), 2);
     MAKE(h->module, gpx_module_from_file(test_file("jobs/kernels.ptx").text, &h->module));
     return GPX_OK;
+}
+
+gpx_status open_isolating_group(handles *h) {
+    setenv("GPX_ISOLATE_ARGS", "1", 1);
+    gpx_status status = open_group(h);
+    unsetenv("GPX_ISOLATE_ARGS");
+    return status;
 }
 
 gpx_status trim_group(handles *h) {

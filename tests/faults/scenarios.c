@@ -31,6 +31,7 @@ const scenario scenarios[] = {
     {"copies", open_streams, {copy_pageable, copy_pinned, fill_memory, copy_between_devices, trim_devices}},
     {"relayed-copies", open_streams, {copy_between_devices}, GPX_SIM_PEERS_DROP_WRITES},
     {"kernel-job", open_group, {run_kernel, trim_group}},
+    {"isolated-job", open_isolating_group, {run_kernel}},
     {"pinned-job", open_group, {pin_memory, run_halos_and_strides}},
     {"staged-job", open_group, {run_staged_body}},
     {"reduction", open_group, {run_reduction}},

@@ -9,8 +9,9 @@ step find_devices, open_streams, use_events, use_partitions, trim_devices, load_
     copy_pinned, fill_memory, copy_between_devices;
 
 /* job_steps.c */
-step open_group, trim_group, pin_memory, run_empty_chunks, run_kernel, run_halos_and_strides, run_staged_body,
-    run_reduction, run_ragged, run_variable, scatter_arrays, queue_stencil, gather_stencil, run_with_replicated_array;
+step open_group, open_isolating_group, trim_group, pin_memory, run_empty_chunks, run_kernel, run_halos_and_strides,
+    run_staged_body, run_reduction, run_ragged, run_variable, scatter_arrays, queue_stencil, gather_stencil,
+    run_with_replicated_array;
 
 #define TRY(call)                  \
     do {                           \

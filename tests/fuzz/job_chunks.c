@@ -79,8 +79,7 @@ static void expect_to_fit(const gpx_plan *plan, gpx_items chunk, uint64_t slot_b
     uint64_t cursor = slot;
     for (uint32_t i = 0; i < plan->job.arg_count; i++) {
         const gpx_arg *arg = &plan->args[i].spec;
-        bool is_by_value = arg->kind == GPX_ARG_VALUE || arg->kind == GPX_ARG_COUNT || arg->kind == GPX_ARG_FIRST;
-        if (is_by_value || arg->array || arg->kind == GPX_ARG_WHOLE)
+        if (gpx_is_passed_by_value(arg) || arg->array || arg->kind == GPX_ARG_WHOLE)
             continue;
         uint64_t free_from = cursor, address = gpx_place_argument(arg, chunk, &cursor);
         uint64_t start = address - arg->halo_before * arg->size;

@@ -5,9 +5,9 @@ random_job_sources = files('random_job.c', 'reference.c')
 job_fixture = static_library('job_fixture', 'fixture.c', 'main.c', random_job_sources, dependencies: test_support_dep)
 
 jobs = executable('jobs',
-  'arguments.c', 'arrays.c', 'async.c', 'callbacks.c', 'chunks.c', 'failures.c', 'groups.c', 'halos.c', 'memory.c',
-  'parameters.c', 'properties.c', 'ragged.c', 'reductions.c', 'refusals.c', 'staging.c', 'threads.c', 'trace.c',
-  'variable.c',
+  'arguments.c', 'arrays.c', 'async.c', 'callbacks.c', 'chunks.c', 'failures.c', 'groups.c', 'halos.c',
+  'isolation.c', 'memory.c', 'parameters.c', 'properties.c', 'ragged.c', 'reductions.c', 'refusals.c', 'staging.c',
+  'threads.c', 'trace.c', 'variable.c',
   link_with: job_fixture,
   dependencies: test_support_dep,
 )
