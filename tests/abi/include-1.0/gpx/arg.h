@@ -14,7 +14,8 @@ enum {
     GPX_ARG_WHOLE = 2,
     /* `size` bytes at `from`, passed by value. */
     GPX_ARG_VALUE = 3,
-    /* The chunk's item count, in the width that the kernel declares. `size` may state the width. */
+    /* The chunk's item count, in the width that the kernel declares. `size` may state the width; without it, chunks
+     * that the library chooses have at most 2^30 items. */
     GPX_ARG_COUNT = 4,
     /* The job-wide index of the chunk's first item, likewise. Every index of the job must fit the width as a signed
      * number. Before CUDA 12.4 the width is not known, and is taken as 4 bytes unless `size` states it. */
@@ -37,9 +38,11 @@ enum {
     GPX_ARG_VARIABLE = 9,
 };
 
-/* For GPX_ARG_SPLIT and GPX_ARG_RAGGED: with neither `from` nor `to`, refuse the job. The initialisers below set it, so
- * that a failed malloc is not taken for scratch. */
-enum { GPX_NOT_SCRATCH = 1 };
+/* An argument's flags. The initialisers below set them, so that a failed allocation is not taken for something else. */
+enum {
+    GPX_NOT_SCRATCH = 1, /* for GPX_ARG_SPLIT and GPX_ARG_RAGGED: with neither `from` nor `to`, refuse the job */
+    GPX_NEEDS_ARRAY = 2, /* for GPX_ARG_SPLIT and GPX_ARG_WHOLE: with no `array`, refuse the job */
+};
 
 /* What a halo holds past the array's ends. */
 enum {
@@ -82,7 +85,7 @@ typedef struct gpx_arg {
     uint64_t capacity;
     uint64_t item_capacity;
     uint64_t *produced;
-    uint64_t flags; /* GPX_NOT_SCRATCH */
+    uint64_t flags; /* GPX_NOT_SCRATCH, GPX_NEEDS_ARRAY */
 } gpx_arg;
 
 // clang-format off
@@ -140,10 +143,10 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
     .size = GPX_SIZE_OF(p), .halo_before = (uint64_t)(n), .halo_after = (uint64_t)(n), .flags = GPX_NOT_SCRATCH}
 
 /* Resident arrays: a shard to read and write, a shard with halos to read, and a replicated array to read. */
-#define GPX_RESIDENT(a) {.kind = GPX_ARG_SPLIT, .array = (a)}
+#define GPX_RESIDENT(a) {.kind = GPX_ARG_SPLIT, .array = (a), .flags = GPX_NEEDS_ARRAY}
 #define GPX_RESIDENT_HALO(a, n, edge_mode) {.kind = GPX_ARG_SPLIT, .edge = (uint32_t)(edge_mode), \
-    .halo_before = (uint64_t)(n), .halo_after = (uint64_t)(n), .array = (a)}
-#define GPX_REPLICATED(a) {.kind = GPX_ARG_WHOLE, .array = (a)}
+    .halo_before = (uint64_t)(n), .halo_after = (uint64_t)(n), .array = (a), .flags = GPX_NEEDS_ARRAY}
+#define GPX_REPLICATED(a) {.kind = GPX_ARG_WHOLE, .array = (a), .flags = GPX_NEEDS_ARRAY}
 
 /* Reductions into the `n` numbers at `p`. */
 #define GPX_COMBINE(p, n, how) {.kind = GPX_ARG_PARTIAL, .to = (p), .size = GPX_BYTES_OF(p, n), \
@@ -158,7 +161,7 @@ constexpr uint32_t gpx_type_of(const double *) { return GPX_TYPE_DOUBLE; }
 #define GPX_RAGGED_OUT(p, row_offsets) {.kind = GPX_ARG_RAGGED, .to = (p), .size = GPX_SIZE_OF(p), \
     .type = GPX_TYPE_OF(row_offsets), .offsets = (row_offsets), .flags = GPX_NOT_SCRATCH}
 #define GPX_OFFSETS(p) {.kind = GPX_ARG_SPLIT, .edge = GPX_EDGE_PRESENT, .from = (p), .size = GPX_SIZE_OF(p), \
-    .halo_after = 1}
+    .halo_after = 1, .flags = GPX_NOT_SCRATCH}
 
 /* A filter's output: at most one element per item, into room for `n` at `p`. `count` points to a uint64_t. */
 #define GPX_LENGTHS {.kind = GPX_ARG_LENGTHS}

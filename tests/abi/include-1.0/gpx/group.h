@@ -17,7 +17,7 @@ typedef struct gpx_group_options {
     gpx_device *const *devices;
     uint32_t device_count;
     /* The most threads that copy for a job, the caller included. 0: the variable GPX_HOST_THREADS, else as many as
-     * there are CPUs that the process may use. */
+     * there are CPUs that the process may use. A job with a `body` has at least one for each device. */
     uint32_t host_threads;
     /* The most bytes that jobs keep on each device, resident arrays aside. 0: the library chooses. */
     uint64_t device_memory_limit;
@@ -25,7 +25,8 @@ typedef struct gpx_group_options {
 
 /* Opens a group, which holds its own counts of the devices. `options` may be NULL. The default group skips a device
  * that is busy or full, but a device that is named must open. Errors: those of gpx_device_select and gpx_device_open;
- * GPX_ERROR_INVALID if GPX_TRACE names a file that cannot be written. */
+ * GPX_ERROR_INVALID if a variable is wrong, or GPX_TRACE names a file that cannot be written or is another process's.
+ */
 GPX_API gpx_status gpx_group_open(const gpx_group_options *options, gpx_group **group);
 
 /* How many devices the group has, or 0 for NULL. */

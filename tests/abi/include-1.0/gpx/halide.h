@@ -5,9 +5,10 @@
  * runtime, and serves all the pipelines there. Their kernels, device memory and copies are then libgpx's.
  *
  * Buffers: one that Halide gave device memory stays on that GPU, and keeps the device alive, until its device_free or
- * its destructor. Those two and its copies also work with no user_context, and then wait for the whole device. A copy
- * to the host is complete on return; pinned memory that is copied to the device is read in stream order. Halide never
- * frees device memory that it did not allocate. Nothing has to be called at exit, not even halide_device_release.
+ * its destructor. Those two and its copies also work with no user_context, and then wait for the whole device. Other
+ * than that, streams are not ordered: call halide_device_sync before a buffer goes on to another. A copy to the host is
+ * complete on return; pinned memory that is copied to the device is read in stream order. Halide never frees device
+ * memory that it did not allocate. Nothing has to be called at exit, not even halide_device_release.
  *
  * Errors: the cause goes to halide_error, whose default handler prints it and aborts. If a handler returns, so does the
  * call that failed, with a halide_error_code_t. */

@@ -29,7 +29,7 @@ typedef struct gpx_chunk {
 } gpx_chunk;
 
 enum {
-    /* One chunk per device, in group order. Each must fit its device. */
+    /* One chunk per device, in group order, as far as the items go round. Each must fit its device. */
     GPX_JOB_EVEN_SPLIT = 1,
     /* Returns once the job is queued; later calls on the group are ordered after it. Takes only resident arrays,
      * values, count and first, and no `done`. */
@@ -52,9 +52,9 @@ typedef struct gpx_job {
     void *user;
     /* The threads that `kernel` gets per item, 0: one. With `body`, a hint at how many items fill a GPU. */
     uint64_t item_threads;
-    /* Not 0: chunks start exactly at its multiples, and where a resident array's shard starts. With 0 and a partial,
-     * the cuts depend only on the job and the group's `device_memory_limit`, so a reduction gives the same bits on any
-     * number of like GPUs; over a resident array, on up to 48. */
+    /* Not 0: chunks start exactly at its multiples, and where a resident array's shard starts. With 0, a partial
+     * and no GPX_JOB_EVEN_SPLIT, the cuts depend only on the job and the group's `device_memory_limit`, so a reduction
+     * gives the same bits on any number of like GPUs; over a resident array, on up to 48. */
     uint64_t chunk_items;
     /* Not 0: chunks start only at its multiples. The shards of a resident array need not, and the job is then refused:
      * make such an array of larger items instead. */

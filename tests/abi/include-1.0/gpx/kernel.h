@@ -17,7 +17,8 @@ GPX_API gpx_status gpx_module_from_image(const void *image, size_t size, gpx_mod
 GPX_API gpx_status gpx_module_from_file(const char *path, gpx_module **module);
 
 /* Copies CUDA C and its NVRTC options, a list that ends with NULL and may be NULL itself. It is compiled once for each
- * architecture that uses it, so its errors show at gpx_module_load or at the first use.
+ * architecture that uses it, so its errors show at gpx_module_load or at the first use. It may include the headers of
+ * NVRTC's toolkit, but not the C library's.
  * Errors: GPX_ERROR_UNSUPPORTED if NVRTC is not installed. */
 GPX_API gpx_status gpx_module_from_source(const char *source, const char *const *options, gpx_module **module);
 
@@ -44,7 +45,8 @@ GPX_API gpx_status gpx_kernel_function(gpx_kernel *kernel, gpx_device *device, s
 GPX_API void gpx_module_release(gpx_module *module);
 
 enum {
-    /* Lets parameters look like addresses in another GPU's memory: for kernels that read a peer on purpose. */
+    /* Lets parameters look like addresses in another GPU's memory: for kernels that read a peer on purpose, or take
+     * numbers that may equal such an address. */
     GPX_LAUNCH_FOREIGN_POINTERS = 1,
 };
 
@@ -60,8 +62,10 @@ typedef struct gpx_shape {
 
 /* Queues the kernel on the stream's device. `params` points to each parameter's value, as for cuLaunchKernel, and is
  * read before the call returns.
- * Errors: those of gpx_kernel_function; GPX_ERROR_INVALID if the shape is past a limit of the device or the kernel, or
- * (from CUDA 12.4) if a parameter points into memory that gpx_alloc took on another GPU. */
+ * Errors: those of gpx_kernel_function; GPX_ERROR_INVALID if the shape is past a limit of the device or the kernel.
+ * From CUDA 12.4, also if a parameter is too narrow for the chunk's count or first that it is given, or is a pointer
+ * that gpx_alloc gave on another GPU. An address further into such memory is refused only if it is over 2^44, since a
+ * lower one may be a number. */
 GPX_API gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *shape, void **params);
 
 #ifdef __cplusplus

@@ -14,7 +14,8 @@ GPX_API gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer);
 
 /* Returns memory to the pool once the stream's queued work is complete. Does not wait, unless the GPU lacks
  * memory pools. NULL does nothing.
- * Errors: GPX_ERROR_INVALID unless gpx_alloc gave the pointer, in this stream's context, and it is not yet freed. */
+ * Errors: GPX_ERROR_INVALID unless gpx_alloc gave the pointer, in this stream's context, and it is not yet freed; or,
+ * with the memory kept, if the stream is being captured and the memory is from before the capture. */
 GPX_API gpx_status gpx_free(gpx_stream *stream, void *pointer);
 
 /* Copies in stream order, in any direction, also between GPUs. The two ranges must not overlap.
@@ -43,7 +44,8 @@ GPX_API gpx_status gpx_host_alloc(gpx_device *near, size_t size, void **pointer)
 GPX_API void gpx_host_free(void *pointer);
 
 /* Pins the caller's memory for every device, and keeps `near` alive until gpx_host_unpin. Read-only pages are pinned as
- * sources only. Pinning the same range again is counted, and what other code has pinned stays pinned.
+ * sources only. Pinning the same range again is counted, with the first `near`, and what other code has pinned stays
+ * pinned.
  * Errors: GPX_ERROR_INVALID if the range overlaps one that is pinned and is not the same. */
 GPX_API gpx_status gpx_host_pin(gpx_device *near, const void *pointer, size_t size);
 

@@ -12,7 +12,7 @@ enum { GPX_STREAM_HIGH_PRIORITY = 1 };
 enum { GPX_EVENT_TIMED = 1 };
 
 /* Leases an idle stream, which nobody else gets until it is released. It is not ordered with stream 0. An empty pool
- * grows, so the call never waits. */
+ * grows, so the call never waits. Nor is it ordered with earlier leases: wait for their work, or for an event. */
 GPX_API gpx_status gpx_stream_acquire(gpx_device *device, uint32_t flags, gpx_stream **stream);
 
 /* Makes a handle for a stream that other code owns; NULL is stream 0. libgpx never destroys the stream, which must
@@ -31,7 +31,9 @@ GPX_API struct CUstream_st *gpx_stream_native(gpx_stream *stream);
 /* Finds the stream's slot for `key`, any address of the caller's: a place for a cuBLAS handle or a workspace. A slot
  * starts as NULL and outlasts leases. When the pool destroys the stream, or a wrapping ends, `destroy` (if not NULL)
  * gets a value that is not NULL, with the context current. It may still use the stream, to free a workspace. After a
- * reset it is not called. Threads that share a stream must order their own accesses to a slot. */
+ * reset it is not called. Threads that share a stream must order their own accesses to a slot. A device never ends
+ * while a slot holds what keeps it alive, such as an event or memory from gpx_host_alloc, until a trim destroys that.
+ */
 GPX_API gpx_status gpx_stream_local(gpx_stream *stream, const void *key, void (*destroy)(void *), void ***slot);
 
 /* Waits for the work that is queued on the stream. */
