@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,7 +45,7 @@ static gpx_status claim(int descriptor, const char *path) {
     struct stat facts;
     if (fstat(descriptor, &facts) == 0 && !S_ISREG(facts.st_mode))
         return GPX_OK;
-    if (lockf(descriptor, F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN))
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return GPX_FAIL(GPX_ERROR_INVALID,
                         "GPX_TRACE: another process is writing %s: put %%p in the name, for each one's id", path);
     return ftruncate(descriptor, 0) == 0 ? GPX_OK : CANNOT_WRITE(path);

@@ -1,6 +1,7 @@
 /* GPX_TRACE. A process writes one trace, so each case has a process of its own. */
 #include "jobs/fixture.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { ITEMS = 40000 };
@@ -91,6 +92,8 @@ JOB_TEST(a_second_process_is_refused_the_file_and_leaves_it_whole) {
     }
     trace written = start_trace();
     run_affine(written.group, zeros(ITEMS * sizeof(uint32_t)), random_words(ITEMS));
+    /* Closing another descriptor of a file ends some kinds of lock. */
+    assert_int_equal(close(open(written.file.text, O_RDONLY)), 0);
     test_run_child(__func__, &(test_child){0});
     check_trace(&written, "affine", TEST_LIST("staging", "upload", "kernel", "download"));
 }
