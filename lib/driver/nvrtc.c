@@ -5,6 +5,7 @@
 #include "driver/nvrtc_calls.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -48,19 +49,21 @@ static bool find_calls(void *library) {
 }
 
 /* NVRTC has no headers of its own. The toolkit's lie beside its folder, and from CUDA 13 libcu++ in one of theirs. */
-static void name_header_folders(void *library) {
+static void name_header_folders(void) {
     static const char *const folders[HEADER_FOLDERS] = {"include", "include/cccl"};
-    char origin[PATH_MAX] = "";
-    dlinfo(library, RTLD_DI_ORIGIN, origin);
+    Dl_info library;
+    char path[PATH_MAX];
+    bool is_found = dladdr((void *)nvrtc.nvrtcCompileProgram, &library) && realpath(library.dli_fname, path);
+    const char *folder = is_found ? dirname(path) : "/usr/local/cuda/lib64";
     for (int i = 0; i < HEADER_FOLDERS; i++)
-        snprintf(header_options[i], sizeof header_options[i], "--include-path=%s/../%s", origin, folders[i]);
+        snprintf(header_options[i], sizeof header_options[i], "--include-path=%s/../%s", folder, folders[i]);
 }
 
 static gpx_status load(void) {
     void *library = open_library();
     loaded = library && find_calls(library);
     if (loaded) {
-        name_header_folders(library);
+        name_header_folders();
         return GPX_OK;
     }
     gpx_error_set(0,

@@ -50,14 +50,19 @@ TEST(an_architecture_in_the_options_is_obeyed) {
     gpx_module_release(module);
 }
 
-TEST(the_toolkits_headers_are_found) {
+TEST(the_toolkits_headers_are_found_also_through_a_link_to_nvrtc) {
     if (access("/usr/local/cuda/include/cuda_fp16.h", R_OK) != 0)
         test_skip("the CUDA toolkit's headers");
+    TEST_IN_CHILD(0);
+    test_path folder = test_make_folder(), link = test_path_in(&folder, "libnvrtc.so");
+    assert_int_equal(symlink("/usr/local/cuda/lib64/libnvrtc.so", link.text), 0);
+    assert_int_equal(setenv("GPX_NVRTC", link.text, 1), 0);
     char source[512];
     snprintf(source, sizeof source, "#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n%s", answer_source);
     gpx_module *module = module_of_source(source, TEST_LIST("-DANSWER=10*sizeof(__half)+sizeof(cuda::std::int64_t)"));
     assert_int_equal(answer_on(0, module), 28);
     gpx_module_release(module);
+    test_remove_folder(&folder);
 }
 
 TEST(an_error_in_the_source_shows_at_each_use_with_the_compilers_log) {
