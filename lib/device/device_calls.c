@@ -71,9 +71,10 @@ gpx_status gpx_device_trim(gpx_device *device) {
     GPX_ENTER(context);
     gpx_stream_pool_trim(&device->streams);
     gpx_attachment *peering = context->peering;
-    if (peering && device->whole == device)
+    if (peering)
         peering->trim(peering);
     gpx_staging_trim(&device->staging, true);
+    gpx_staging_trim(&device->whole->staging, true); /* which serves a partition's copies between GPUs */
     gpx_events_trim(context, true);
     return context->pool ? GPX_DRIVER_CALL(device->name, cuMemPoolTrimTo, context->pool, 0) : GPX_OK;
 }

@@ -245,6 +245,11 @@ TEST(a_relay_leaves_the_large_ring_alone_and_a_trim_frees_its_buffer) {
     assert_ok(gpx_device_trim(to.device));
     assert_int_equal(test_stats(to.device).staging_bytes, 0);
     assert_int_equal(assert_arrives(to.stream, &to, &from, SIZE, 3), SIZE);
+    gpx_device *part;
+    test_partition(to.device, 1, &part);
+    assert_ok(gpx_device_trim(part));
+    assert_int_equal(test_stats(to.device).staging_bytes, 0);
+    gpx_device_release(part);
     free(bytes);
     close_side(&to);
     close_side(&from);
