@@ -23,11 +23,11 @@ static void forget(allocation *entry) {
     free(entry);
 }
 
-static bool remember(gpx_context *context, gpx_range range) {
+static bool remember(gpx_context *context, gpx_range range, bool is_callers) {
     allocation *entry = malloc(sizeof *entry);
     if (!entry)
         return false;
-    entry->owner = (gpx_ownership){range, context->serial, context->info.index};
+    entry->owner = (gpx_ownership){range, context->serial, context->info.index, is_callers};
     pthread_rwlock_wrlock(&book.lock);
     /* The driver gives out only free addresses, so what overlaps was lost in a reset. */
     for (allocation *stale; (stale = gpx_range_set_find(&book.allocations, range.start, range.size));)
@@ -63,9 +63,7 @@ static gpx_status give_back(gpx_stream *stream, CUdeviceptr address) {
     return finished != GPX_OK ? finished : gpx_driver_result(freed, "cuMemFree", stream->device->name);
 }
 
-gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer) {
-    GPX_REQUIRE_AND_CLEAR(pointer);
-    GPX_REQUIRE(stream);
+static gpx_status allocate(gpx_stream *stream, size_t size, bool is_callers, void **pointer) {
     gpx_device *device = stream->device;
     gpx_context *context = device->context;
     GPX_ENTER(context);
@@ -80,13 +78,24 @@ gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer) {
     if (status == GPX_ERROR_NO_MEMORY)
         gpx_error_reword("cannot allocate %zu bytes on %s", size, gpx_last_error());
     GPX_TRY(status);
-    if (!remember(context, (gpx_range){address, size})) {
+    if (!remember(context, (gpx_range){address, size}, is_callers)) {
         give_back(stream, address);
         return GPX_OUT_OF_HOST_MEMORY("the record of an allocation");
     }
     gpx_count(&device->counters.allocations, 1);
     *pointer = gpx_pointer(address);
     return GPX_OK;
+}
+
+gpx_status gpx_alloc(gpx_stream *stream, size_t size, void **pointer) {
+    GPX_REQUIRE_AND_CLEAR(pointer);
+    GPX_REQUIRE(stream);
+    return allocate(stream, size, true, pointer);
+}
+
+gpx_status gpx_alloc_own(gpx_stream *stream, size_t size, void **pointer) {
+    *pointer = NULL;
+    return allocate(stream, size, false, pointer);
 }
 
 /* With the lock held. */
@@ -109,7 +118,7 @@ static gpx_status withdraw(const gpx_device *device, void *pointer, gpx_range *r
 static gpx_status keep_if_captured(gpx_stream *stream, gpx_range range, gpx_status failure) {
     bool is_captured;
     GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
-    if (!is_captured || !remember(stream->device->context, range))
+    if (!is_captured || !remember(stream->device->context, range, true))
         return failure;
     return gpx_stream_check_not_captured(stream, "the gpx_free of memory from before the capture");
 }
@@ -119,6 +128,8 @@ gpx_status gpx_free(gpx_stream *stream, void *pointer) {
     if (!pointer)
         return GPX_OK;
     GPX_ENTER(stream->device->context);
+    if (!stream->device->context->pool)
+        GPX_TRY(gpx_stream_check_not_captured(stream, "a gpx_free on a GPU that lacks memory pools"));
     gpx_range range;
     pthread_rwlock_wrlock(&book.lock);
     gpx_status status = withdraw(stream->device, pointer, &range);

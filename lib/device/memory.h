@@ -11,9 +11,13 @@ typedef struct gpx_ownership {
     gpx_range range;
     uint64_t serial; /* of the context */
     int index;
+    bool is_callers; /* not the library's own */
 } gpx_ownership;
 
-/* Returns false unless the address is inside something that gpx_alloc gave. */
+/* As gpx_alloc, for the library's own use. */
+gpx_status gpx_alloc_own(gpx_stream *stream, size_t size, void **pointer);
+
+/* Returns false unless the address is inside something that either call gave. */
 bool gpx_memory_find_owner(uint64_t address, gpx_ownership *owner);
 
 /* For the end of a context, which is current if `alive`. */

@@ -47,7 +47,7 @@ static gpx_status grow_workspace(gpx_member *member, uint64_t bytes) {
     if (bytes <= member->workspace_bytes)
         return GPX_OK;
     GPX_TRY(free_workspace(member));
-    GPX_TRY(gpx_alloc(member->streams[0], bytes, &member->workspace));
+    GPX_TRY(gpx_alloc_own(member->streams[0], bytes, &member->workspace));
     /* The other streams are not ordered after the allocation. */
     GPX_TRY(gpx_stream_sync(member->streams[0]));
     member->workspace_bytes = bytes;
@@ -76,7 +76,7 @@ static gpx_status refuse(const gpx_member *member, const gpx_plan *plan, uint64_
 }
 
 static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint64_t least, uint64_t allowance,
-                                 gpx_sizes *sizes, bool *is_full) {
+                                 gpx_sizes *sizes, gpx_fit *fit) {
     const gpx_sizes ideal = *sizes;
     uint64_t wanted = gpx_bytes_needed(plan, sizes);
     /* A job that is run again settles for what it got before, and so allocates nothing. */
@@ -92,18 +92,18 @@ static gpx_status provide_memory(gpx_member *member, const gpx_plan *plan, uint6
         }
         if (status != GPX_ERROR_NO_MEMORY || gpx_last_driver_error() != CUDA_ERROR_OUT_OF_MEMORY)
             return status;
-        *is_full = budget == least;
-        if (*is_full)
+        *fit = budget == least ? GPX_TOO_FULL : GPX_SQUEEZED;
+        if (*fit == GPX_TOO_FULL)
             return refuse(member, plan, least, gpx_last_error());
     }
 }
 
 gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, gpx_memory_bounds bounds, gpx_sizes *sizes,
-                            bool *is_full) {
+                            gpx_fit *fit) {
     uint64_t least = gpx_least_bytes_needed(plan, sizes), capacity = member->device->context->info.memory_bytes;
     uint64_t ceiling = bounds.limit != 0 ? gpx_min(bounds.limit, capacity) : capacity;
-    *is_full = least > ceiling;
-    if (*is_full) {
+    *fit = least > ceiling ? GPX_TOO_FULL : GPX_FITS;
+    if (*fit == GPX_TOO_FULL) {
         gpx_error_set(0, "%s is %" PRIu64,
                       ceiling == bounds.limit ? "the group's device_memory_limit" : "all its memory", ceiling);
         return refuse(member, plan, least, gpx_last_error());
@@ -112,7 +112,7 @@ gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, gpx_memory
     /* A reduction's bits must not depend on how much memory happens to be free. */
     if (plan->has_partial && sizes->depth > 0)
         least = plan->whole_bytes + sizes->slot_bytes;
-    GPX_TRY(provide_memory(member, plan, least, bounds.allowance, sizes, is_full));
+    GPX_TRY(provide_memory(member, plan, least, bounds.allowance, sizes, fit));
     return lease_streams(member, sizes->depth);
 }
 

@@ -35,10 +35,15 @@ typedef struct gpx_memory_bounds {
     uint64_t allowance; /* gives way to the least that the job needs */
 } gpx_memory_bounds;
 
-/* Fits the sizes to the bounds and to what the device has, and provides their streams and memory. Sets `*is_full` if it
- * fails because the device has too little memory. */
+typedef enum gpx_fit {
+    GPX_FITS,
+    GPX_SQUEEZED, /* the device refused some of the memory */
+    GPX_TOO_FULL, /* the reason for a failure */
+} gpx_fit;
+
+/* Fits the sizes to the bounds and to what the device has, and provides their streams and memory. */
 gpx_status gpx_member_equip(gpx_member *member, const gpx_plan *plan, gpx_memory_bounds bounds, gpx_sizes *sizes,
-                            bool *is_full);
+                            gpx_fit *fit);
 
 /* Each leaves what it gives up in the device's pools. */
 gpx_status gpx_member_return_memory(gpx_member *member);

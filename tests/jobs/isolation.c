@@ -16,6 +16,13 @@ JOB_TEST(random_jobs_are_right_with_their_arguments_isolated) {
         assert_true(random_job_is_right(group, 0, kernel_named("mix"), seed));
 }
 
+JOB_TEST(isolation_needs_no_more_memory_than_the_job) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "8"));
+    gpx_arg args[] = {GPX_WHOLE((char *)zeros(5 * MIB), 5 * MIB), {GPX_ARG_SPLIT, .size = 64 * KIB}};
+    assert_true(run_logged(open_isolating_group(1), (gpx_job){GPX_JOB(200, args), .body = do_nothing})->count > 4);
+}
+
 static void assert_strays(gpx_status (*run)(gpx_group *)) {
     test_sim()->set_quiet(true);
     assert_ok(run(open_group(1)));

@@ -167,3 +167,15 @@ JOB_TEST(partitions_share_what_memory_their_gpu_has) {
     args[1].size = 26 * MIB;
     assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_NO_MEMORY, "argument 1");
 }
+
+JOB_TEST(partitions_that_are_short_of_memory_get_equal_parts_of_it) {
+    test_need_simulator();
+    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "1", "--memory", "100"));
+    enum { ITEMS = 4 * 96 * KIB };
+    gpx_group *group = open_group(4);
+    gpx_arg args[] = {GPX_RESIDENT(make_array(group, ITEMS, 4, 0, NULL)), {GPX_ARG_SPLIT, .size = KIB}};
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(ITEMS, args), .body = do_nothing}));
+    uint64_t chunks = test_stats(device_at(0)).chunks;
+    for (int i = 1; i < 4; i++)
+        assert_int_equal(test_stats(device_at(i)).chunks, chunks);
+}
