@@ -34,6 +34,8 @@ enum {
     /* Returns once the job is queued; later calls on the group are ordered after it. Takes only resident arrays,
      * values, count and first, and no `done`. */
     GPX_JOB_ASYNC = 2,
+    /* As GPX_LAUNCH_FOREIGN_POINTERS, for the values that the job gives its `kernel`. */
+    GPX_JOB_FOREIGN_POINTERS = 4,
 };
 
 typedef struct gpx_job {

@@ -53,7 +53,7 @@ static gpx_status allocate_shard(const gpx_array_layout *layout, gpx_stream *str
         return GPX_OK;
     uint64_t lead = gpx_round_up(layout->halo_before * layout->item_size, GPX_DEVICE_ALIGNMENT);
     uint64_t size = lead + (shard->items.count + layout->halo_after) * layout->item_size;
-    GPX_TRY(gpx_alloc(stream, size, &shard->memory));
+    GPX_TRY(gpx_alloc_own(stream, size, &shard->memory));
     shard->first_item = gpx_address(shard->memory) + lead;
     return gpx_fill(stream, shard->memory, &(char){0}, 1, size);
 }

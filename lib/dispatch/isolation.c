@@ -27,7 +27,7 @@ gpx_status gpx_isolate_arguments(gpx_slot *slot) {
         if (arg->array || gpx_is_passed_by_value(arg))
             continue;
         uint64_t size = 0, offset = gpx_place_argument(arg, slot->ticket->items, &size);
-        GPX_TRY(gpx_alloc(slot->chunk.stream, size, &slot->isolated[i]));
+        GPX_TRY(gpx_alloc_own(slot->chunk.stream, size, &slot->isolated[i]));
         slot->data[i] = gpx_pointer(gpx_address(slot->isolated[i]) + offset);
     }
     return GPX_OK;

@@ -36,10 +36,11 @@ static gpx_status check_values(const gpx_plan *plan, const gpx_device *device) {
         const gpx_plan_arg *arg = &plan->args[i];
         int owner;
         if (arg->spec.kind == GPX_ARG_VALUE && gpx_points_to_other_gpu(arg->bytes, arg->spec.size, device, &owner))
-            return GPX_REFUSE_ARGUMENT(i,
-                                       "it points into the memory of device %d, and the job also runs on %s: pass the "
-                                       "data as GPX_WHOLE or GPX_REPLICATED",
-                                       owner, device->name);
+            return GPX_REFUSE_ARGUMENT(
+                i,
+                "it points into the memory of device %d, and the job also runs on %s: pass the "
+                "data as GPX_WHOLE or GPX_REPLICATED, or set GPX_JOB_FOREIGN_POINTERS if it is a number",
+                owner, device->name);
     }
     return GPX_OK;
 }
@@ -93,7 +94,8 @@ gpx_status gpx_prepare(gpx_group *group, gpx_plan *plan, gpx_hand *hands) {
     GPX_TRY(load_kernels(group, plan));
     for (uint32_t i = 0; plan->job.kernel && i < group->size; i++) {
         GPX_TRY(match_kernel(plan, group->members[i].device));
-        GPX_TRY(check_values(plan, group->members[i].device));
+        if (!(plan->job.flags & GPX_JOB_FOREIGN_POINTERS))
+            GPX_TRY(check_values(plan, group->members[i].device));
     }
     for (uint32_t i = 0; i < group->size; i++) {
         GPX_TRY(find_territory(plan, i, group->size, hands));

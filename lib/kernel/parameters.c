@@ -22,7 +22,7 @@ bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device 
         return false;
     *index = owner.index;
     bool is_address = word_at(value) == owner.range.start || word_at(value) > LARGEST_LIKELY_NUMBER;
-    return is_address && owner.index != device->context->info.index;
+    return is_address && owner.is_callers && owner.index != device->context->info.index;
 }
 
 /* A ragged argument's address lies outside its memory, so it too may look like another GPU's. */

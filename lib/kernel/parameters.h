@@ -8,7 +8,8 @@
 gpx_status gpx_check_parameters(const gpx_stream *stream, const gpx_signature *signature, void **params,
                                 bool allows_foreign_pointers);
 
-/* Whether a parameter's value is surely an address in what gpx_alloc took on another GPU, and if so, on which. */
+/* Whether a parameter's value is surely an address in what the caller took with gpx_alloc on another GPU, and if so, on
+ * which. */
 bool gpx_points_to_other_gpu(const void *value, uint64_t size, const gpx_device *device, int *index);
 
 #endif

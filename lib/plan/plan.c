@@ -18,7 +18,7 @@
 enum { ASSUMED_WIDTH = 4 /* of a count or first, where the driver cannot tell */ };
 
 static gpx_status check_job(const gpx_job *job) {
-    uint64_t unknown_flags = job->flags & ~(uint64_t)(GPX_JOB_EVEN_SPLIT | GPX_JOB_ASYNC);
+    uint64_t unknown_flags = job->flags & ~(uint64_t)(GPX_JOB_EVEN_SPLIT | GPX_JOB_ASYNC | GPX_JOB_FOREIGN_POINTERS);
     if (unknown_flags)
         return REFUSE("the job has unknown flags 0x%" PRIx64, unknown_flags);
     if (!job->kernel == !job->body)

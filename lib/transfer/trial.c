@@ -41,7 +41,7 @@ static gpx_status grant_access(gpx_context *user, const gpx_context *owner, bool
 
 static gpx_status open_end(end *side) {
     GPX_TRY(gpx_stream_acquire(side->device, 0, &side->stream));
-    GPX_TRY(gpx_alloc(side->stream, TRIAL_BYTES, &side->memory));
+    GPX_TRY(gpx_alloc_own(side->stream, TRIAL_BYTES, &side->memory));
     return gpx_stream_sync(side->stream);
 }
 

@@ -64,6 +64,39 @@ JOB_TEST(an_index_that_equals_an_address_of_another_gpu_is_still_a_number) {
     gpx_stream_release(elsewhere);
 }
 
+static gpx_status note_address(const gpx_chunk *chunk, void *address) {
+    if (chunk->position == 0)
+        *(uint64_t *)address = (uintptr_t)chunk->data[0];
+    return GPX_OK;
+}
+
+static gpx_status number_from(gpx_group *group, uint64_t base, uint64_t flags) {
+    uint64_t out[2] = {0};
+    gpx_arg args[] = {GPX_COUNT64, GPX_VALUE(base), GPX_OUT(out)};
+    gpx_status status = gpx_scatter_gather(
+        group, &(gpx_job){GPX_JOB(2, args), .kernel = kernel_named("number64"), .flags = GPX_JOB_EVEN_SPLIT | flags});
+    assert_int_equal(out[1], status == GPX_OK ? base : 0);
+    return status;
+}
+
+JOB_TEST(a_value_may_equal_an_address_of_the_librarys_own_or_with_a_flag_of_the_callers) {
+    test_need_devices(2);
+    gpx_group *group = open_group(2);
+    uint64_t shard = 0;
+    gpx_arg args[] = {GPX_RESIDENT(make_array(group, ITEMS, 4, 0, NULL))};
+    assert_ok(gpx_scatter_gather(
+        group, &(gpx_job){GPX_JOB(ITEMS, args), .body = note_address, .user = &shard, .flags = GPX_JOB_EVEN_SPLIT}));
+    assert_int_not_equal(shard, 0);
+    assert_ok(number_from(group, shard, 0));
+
+    gpx_stream *stream = test_stream(test_device(0));
+    void *memory = test_device_memory(stream, KIB);
+    assert_fails(number_from(group, (uintptr_t)memory, 0), GPX_ERROR_INVALID, "GPX_JOB_FOREIGN_POINTERS");
+    assert_ok(number_from(group, (uintptr_t)memory, GPX_JOB_FOREIGN_POINTERS));
+    assert_ok(gpx_free(stream, memory));
+    gpx_stream_release(stream);
+}
+
 JOB_TEST(the_chunks_of_a_body_fit_an_int_unless_its_count_says_otherwise) {
     const uint64_t items = (UINT64_C(1) << 32) + 5;
     gpx_arg unsized[] = {GPX_COUNT}, wide[] = {GPX_COUNT64};

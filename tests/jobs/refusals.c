@@ -92,7 +92,7 @@ JOB_TEST(a_job_needs_a_group_a_description_and_known_flags) {
     assert_job_refused(job, "args");
     job = fine, job.arg_count = 1025;
     assert_job_refused(job, "1024");
-    for (job = fine, job.flags = 4; job.flags; job.flags <<= 1)
+    for (job = fine, job.flags = 8; job.flags; job.flags <<= 1)
         assert_job_refused(job, "flags");
     assert_group_works(group);
 }

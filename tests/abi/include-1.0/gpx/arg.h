@@ -14,8 +14,8 @@ enum {
     GPX_ARG_WHOLE = 2,
     /* `size` bytes at `from`, passed by value. */
     GPX_ARG_VALUE = 3,
-    /* The chunk's item count, in the width that the kernel declares. `size` may state the width; without it, chunks
-     * that the library chooses have at most 2^30 items. */
+    /* The chunk's item count, in the width that the kernel declares. `size` may state the width. Without it, a chunk
+     * has at most 2^30 items unless the job's options force more. */
     GPX_ARG_COUNT = 4,
     /* The job-wide index of the chunk's first item, likewise. Every index of the job must fit the width as a signed
      * number. Before CUDA 12.4 the width is not known, and is taken as 4 bytes unless `size` states it. */

@@ -63,7 +63,7 @@ typedef struct gpx_shape {
 /* Queues the kernel on the stream's device. `params` points to each parameter's value, as for cuLaunchKernel, and is
  * read before the call returns.
  * Errors: those of gpx_kernel_function; GPX_ERROR_INVALID if the shape is past a limit of the device or the kernel.
- * From CUDA 12.4, also if a parameter is too narrow for the chunk's count or first that it is given, or is a pointer
+ * From CUDA 12.4, also if a parameter is too narrow for the count or first of the stream's chunk, or is a pointer
  * that gpx_alloc gave on another GPU. An address further into such memory is refused only if it is over 2^44, since a
  * lower one may be a number. */
 GPX_API gpx_status gpx_launch(gpx_stream *stream, gpx_kernel *kernel, const gpx_shape *shape, void **params);
