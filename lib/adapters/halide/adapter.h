@@ -25,8 +25,8 @@ CUresult gpx_halide_report(gpx_status status);
 /* The stand-ins. A CUmodule is a gpx_module to them and a CUfunction a gpx_kernel, and they ignore a CUstream. */
 CUresult gpx_halide_alloc(CUdeviceptr *address, size_t size);
 CUresult gpx_halide_free(CUdeviceptr address);
-CUresult gpx_halide_upload(CUdeviceptr to, const void *from, size_t size);
-CUresult gpx_halide_download(void *to, CUdeviceptr from, size_t size);
+CUresult gpx_halide_upload(CUdeviceptr address, const void *from, size_t size);
+CUresult gpx_halide_download(void *to, CUdeviceptr address, size_t size);
 CUresult gpx_halide_copy(CUdeviceptr to_address, CUdeviceptr from_address, size_t size);
 CUresult gpx_halide_load(gpx_module **module, const char *ptx, unsigned option_count, const int *options,
                          void **values);
