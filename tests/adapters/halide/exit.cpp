@@ -8,6 +8,7 @@
 #include <HalideBuffer.h>
 #include <HalideRuntimeCuda.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
@@ -20,7 +21,9 @@ int main() {
 
     for (int i = 0; i < gpx_group_size(gpus); i++) {
         Halide::Runtime::Buffer<float> sharp(64, 64), blurred(nullptr, 64, 64);
-        sharp.fill(1.0F);
+        // Buffer::fill of Halide 14 steps a pointer by an uninitialised stride, which UBSan sometimes catches.
+        std::fill_n(sharp.data(), sharp.number_of_elements(), 1.0F);
+        sharp.set_host_dirty();
         gpx_stream *stream;
         if (gpx_stream_acquire(gpx_group_device(gpus, i), 0, &stream) != GPX_OK)
             return EXIT_FAILURE;
