@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "ptx/declarations.h"
-#include "ptx/grow.h"
 
 enum {
     BLOCK_AXES_SHIFT = 3, /* the lowest bits are those of threadIdx */
@@ -28,8 +27,7 @@ typedef struct search {
     const gpx_outline *outlines;
     size_t count;
     gpx_ptx_function *last_reached;
-    call *calls;
-    size_t call_count;
+    GPX_VECTOR(call) calls;
     bool is_out_of_memory;
 } search;
 
@@ -40,13 +38,12 @@ static void add_call(search *state, gpx_ptx_function *caller, gpx_ptx_function *
     }
     if (!callee->search.is_queued) /* an earlier search has finished it */
         return;
-    call *calls = gpx_grow(state->calls, state->call_count, sizeof *calls);
-    state->is_out_of_memory |= !calls;
-    if (!calls)
+    call *added = GPX_APPEND(&state->calls);
+    state->is_out_of_memory |= !added;
+    if (!added)
         return;
-    state->calls = calls;
-    calls[state->call_count++] = (call){caller, callee->search.first_caller};
-    callee->search.first_caller = state->call_count;
+    *added = (call){caller, callee->search.first_caller};
+    callee->search.first_caller = state->calls.count;
 }
 
 static unsigned traits_of_external(gpx_token name) {
@@ -109,8 +106,8 @@ static void spread(const search *state, gpx_ptx_function *queue) {
         gpx_ptx_function *callee = queue;
         queue = callee->search.next_queued;
         callee->search.is_queued = false;
-        for (size_t i = callee->search.first_caller; state->calls && i != 0; i = state->calls[i - 1].next) {
-            gpx_ptx_function *caller = state->calls[i - 1].caller;
+        for (size_t i = callee->search.first_caller; state->calls.items && i != 0; i = state->calls.items[i - 1].next) {
+            gpx_ptx_function *caller = state->calls.items[i - 1].caller;
             if ((callee->search.traits & ~caller->search.traits) && !caller->search.is_queued) {
                 caller->search.is_queued = true;
                 caller->search.next_queued = queue;
@@ -128,7 +125,7 @@ static gpx_status search_from(search *state, gpx_ptx_function *kernel) {
         function->search.next_queued = function->search.next_reached;
     }
     spread(state, kernel);
-    free(state->calls);
+    free(state->calls.items);
     if (!state->is_out_of_memory)
         return GPX_OK;
     for (gpx_ptx_function *function = kernel, *next; function; function = next) {

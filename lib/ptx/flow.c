@@ -1,6 +1,6 @@
 #include "ptx/flow.h"
 
-#include "ptx/grow.h"
+#include <stdlib.h>
 
 /* Keeps indices within 32 bits. No driver compiles a kernel of this size. */
 enum { MOST_ITEMS = 1 << 26 };
@@ -18,7 +18,10 @@ void gpx_flow_destroy(gpx_flow *flow) {
 }
 
 void *gpx_flow_grow(gpx_flow *flow, void *items, size_t count, size_t item_size) {
-    void *grown = count < MOST_ITEMS ? gpx_grow(items, count, item_size) : NULL;
+    enum { LEAST = 64 };
+    if (items && (count < LEAST || (count & (count - 1)) != 0))
+        return items;
+    void *grown = count < MOST_ITEMS ? realloc(items, (count < LEAST ? LEAST : 2 * count) * item_size) : NULL;
     flow->is_lost |= !grown;
     flow->is_out_of_memory |= !grown && count < MOST_ITEMS;
     return grown;

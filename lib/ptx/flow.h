@@ -96,7 +96,9 @@ typedef struct gpx_flow {
 bool gpx_flow_init(gpx_flow *flow);
 void gpx_flow_destroy(gpx_flow *flow);
 
-/* As gpx_grow, but a failure, or a graph that is too large, loses the flow. */
+/* For an array that starts as NULL and grows by one item at a time: returns it with room for one more than `count`. Its
+ * capacity is a power of two, so it need not be kept. A failure, or too large a graph, gives NULL and loses the flow.
+ */
 void *gpx_flow_grow(gpx_flow *flow, void *items, size_t count, size_t item_size);
 
 /* A node that the caller will define, and one that holds a value from outside the graph. */

@@ -1,7 +1,6 @@
 #include "ptx/outline.h"
 
 #include "base/error.h"
-#include "ptx/grow.h"
 
 static int compare_names(const void *left, const void *right) {
     return gpx_token_compare(((const gpx_ptx_function *)left)->name, ((const gpx_ptx_function *)right)->name);
@@ -11,15 +10,34 @@ static int compare_tokens(const void *left, const void *right) {
     return gpx_token_compare(*(const gpx_token *)left, *(const gpx_token *)right);
 }
 
-static gpx_status add_function(gpx_outline *outline, gpx_token *at) {
-    gpx_ptx_function *functions = gpx_grow(outline->functions, outline->count, sizeof *functions);
-    if (!functions)
+static gpx_status add_name(gpx_outline_names *names, gpx_token name) {
+    gpx_token *added = GPX_APPEND(names);
+    if (!added)
         return GPX_OUT_OF_HOST_MEMORY("reading PTX");
-    outline->functions = functions;
-    gpx_ptx_read_function(at, &functions[outline->count]);
-    functions[outline->count].outline = outline;
-    outline->count += functions[outline->count].body != NULL;
+    *added = name;
     return GPX_OK;
+}
+
+static void sort_names(const gpx_outline_names *names) {
+    if (names->count > 0)
+        qsort(names->items, names->count, sizeof *names->items, compare_tokens);
+}
+
+static bool has_name(const gpx_outline_names *names, gpx_token name) {
+    return names->count > 0 && bsearch(&name, names->items, names->count, sizeof name, compare_tokens);
+}
+
+static gpx_status add_function(gpx_outline *outline, gpx_token *at, bool has_linkage) {
+    gpx_ptx_function function;
+    gpx_ptx_read_function(at, &function);
+    if (!function.body)
+        return GPX_OK;
+    function.outline = outline;
+    gpx_ptx_function *added = GPX_APPEND(&outline->functions);
+    if (!added)
+        return GPX_OUT_OF_HOST_MEMORY("reading PTX");
+    *added = function;
+    return function.is_kernel && !has_linkage ? add_name(&outline->statics, function.name) : GPX_OK;
 }
 
 bool gpx_ptx_is_compilers_name(const char *name, size_t length) {
@@ -28,15 +46,6 @@ bool gpx_ptx_is_compilers_name(const char *name, size_t length) {
         if (length >= strlen(starts[i]) && memcmp(name, starts[i], strlen(starts[i])) == 0)
             return true;
     return false;
-}
-
-static gpx_status add_name(gpx_token **names, size_t *count, gpx_token name) {
-    gpx_token *grown = gpx_grow(*names, *count, sizeof *grown);
-    if (!grown)
-        return GPX_OUT_OF_HOST_MEMORY("reading PTX");
-    *names = grown;
-    grown[(*count)++] = name;
-    return GPX_OK;
 }
 
 static bool is_linkage(gpx_token token) {
@@ -49,52 +58,45 @@ gpx_status gpx_outline_read(const char *text, gpx_outline *outline) {
     bool expects_variable = false, has_linkage = false;
     for (gpx_token at = gpx_token_first(text); at.kind != GPX_TOKEN_END;) {
         if (gpx_token_is(at, ".entry") || gpx_token_is(at, ".func")) {
-            size_t count = outline->count;
-            GPX_TRY(add_function(outline, &at));
-            if (!has_linkage && outline->count > count && outline->functions[count].is_kernel)
-                GPX_TRY(add_name(&outline->statics, &outline->static_count, outline->functions[count].name));
+            GPX_TRY(add_function(outline, &at, has_linkage));
             has_linkage = false;
             continue;
         }
         gpx_token token = gpx_token_take(&at);
         if (expects_variable && token.kind == GPX_TOKEN_NAME) {
             if (!gpx_ptx_is_compilers_name(token.text, token.length))
-                GPX_TRY(add_name(&outline->variables, &outline->variable_count, token));
+                GPX_TRY(add_name(&outline->variables, token));
             if (!has_linkage)
-                GPX_TRY(add_name(&outline->statics, &outline->static_count, token));
+                GPX_TRY(add_name(&outline->statics, token));
             expects_variable = false;
         }
         expects_variable |= gpx_token_is(token, ".global") || gpx_token_is(token, ".const");
         has_linkage = token.kind != ';' && (has_linkage || is_linkage(token));
     }
-    if (outline->static_count > 0)
-        qsort(outline->statics, outline->static_count, sizeof *outline->statics, compare_tokens);
-    if (outline->count > 0)
-        qsort(outline->functions, outline->count, sizeof *outline->functions, compare_names);
-    if (outline->variable_count > 0)
-        qsort(outline->variables, outline->variable_count, sizeof *outline->variables, compare_tokens);
+    sort_names(&outline->statics);
+    sort_names(&outline->variables);
+    if (outline->functions.count > 0)
+        qsort(outline->functions.items, outline->functions.count, sizeof(gpx_ptx_function), compare_names);
     return GPX_OK;
 }
 
 void gpx_outline_destroy(const gpx_outline *outline) {
-    free(outline->functions);
-    free(outline->variables);
-    free(outline->statics);
+    free(outline->functions.items);
+    free(outline->variables.items);
+    free(outline->statics.items);
 }
 
 gpx_ptx_function *gpx_outline_find(const gpx_outline *outline, gpx_token name) {
-    if (outline->count == 0)
+    if (outline->functions.count == 0)
         return NULL;
-    return bsearch(&(gpx_ptx_function){name}, outline->functions, outline->count, sizeof *outline->functions,
-                   compare_names);
+    return bsearch(&(gpx_ptx_function){name}, outline->functions.items, outline->functions.count,
+                   sizeof(gpx_ptx_function), compare_names);
 }
 
 bool gpx_outline_has_variable(const gpx_outline *outline, gpx_token name) {
-    return outline->variable_count > 0 &&
-           bsearch(&name, outline->variables, outline->variable_count, sizeof name, compare_tokens);
+    return has_name(&outline->variables, name);
 }
 
 bool gpx_outline_has_static(const gpx_outline *outline, gpx_token name) {
-    return outline->static_count > 0 &&
-           bsearch(&name, outline->statics, outline->static_count, sizeof name, compare_tokens);
+    return has_name(&outline->statics, name);
 }

@@ -2,17 +2,18 @@
 #ifndef GPX_PTX_OUTLINE_H
 #define GPX_PTX_OUTLINE_H
 
+#include "base/vector.h"
 #include "ptx/declarations.h"
 
 #include <gpx/status.h>
 
+typedef GPX_VECTOR(gpx_token) gpx_outline_names;
+
+/* Each list is in the order of the names. */
 typedef struct gpx_outline {
-    gpx_ptx_function *functions; /* those with a body, in the order of their names */
-    size_t count;
-    gpx_token *variables; /* the names of the .global and .const ones, in order too */
-    size_t variable_count;
-    gpx_token *statics; /* the names of the kernels and variables that no other file can refer to, in order too */
-    size_t static_count;
+    GPX_VECTOR(gpx_ptx_function) functions; /* those with a body */
+    gpx_outline_names variables;            /* the .global and .const ones */
+    gpx_outline_names statics;              /* the kernels and variables that no other file can refer to */
 } gpx_outline;
 
 /* Destroy it after a failure too. */

@@ -22,7 +22,7 @@ gpx_status gpx_ptx_reader_open_linked(const char *const *texts, size_t count, gp
     bool has_memory = made != NULL;
     for (; has_memory && made->count < count; made->count++) {
         has_memory = gpx_outline_read(texts[made->count], &made->outlines[made->count]) == GPX_OK;
-        made->reading_count += made->outlines[made->count].count;
+        made->reading_count += made->outlines[made->count].functions.count;
     }
     if (has_memory && (made->readings = calloc(made->reading_count + 1, sizeof *made->readings))) {
         *reader = made;
@@ -50,11 +50,11 @@ void gpx_ptx_reader_close(gpx_ptx_reader *reader) {
 
 gpx_status gpx_ptx_reader_visit(const gpx_ptx_reader *reader, gpx_name_visitor *visit, void *user) {
     for (const gpx_outline *outline = reader->outlines; outline < reader->outlines + reader->count; outline++) {
-        for (size_t i = 0; i < outline->count; i++)
-            if (outline->functions[i].is_kernel)
-                GPX_TRY(visit(user, outline->functions[i].name.text, outline->functions[i].name.length, true));
-        for (size_t i = 0; i < outline->variable_count; i++)
-            GPX_TRY(visit(user, outline->variables[i].text, outline->variables[i].length, false));
+        GPX_EACH (function, &outline->functions)
+            if (function->is_kernel)
+                GPX_TRY(visit(user, function->name.text, function->name.length, true));
+        GPX_EACH (variable, &outline->variables)
+            GPX_TRY(visit(user, variable->text, variable->length, false));
     }
     return GPX_OK;
 }
@@ -75,12 +75,12 @@ size_t gpx_ptx_reader_count(const gpx_ptx_reader *reader, const char *symbol) {
 gpx_status gpx_ptx_reader_signature(gpx_ptx_reader *reader, const char *kernel, gpx_signature *signature) {
     *signature = (gpx_signature){0};
     reading *readings = reader->readings;
-    for (size_t i = 0; i < reader->count; readings += reader->outlines[i++].count) {
+    for (size_t i = 0; i < reader->count; readings += reader->outlines[i++].functions.count) {
         const gpx_outline *outline = &reader->outlines[i];
         gpx_ptx_function *found = gpx_outline_find(outline, (gpx_token){kernel, (uint32_t)strlen(kernel)});
         if (!found || !found->is_kernel)
             continue;
-        reading *entry = &readings[found - outline->functions];
+        reading *entry = &readings[found - outline->functions.items];
         if (!entry->is_read) {
             gpx_behaviour behaviour;
             GPX_TRY(gpx_behaviour_read(reader->outlines, reader->count, found, &behaviour));

@@ -25,8 +25,8 @@ static void read_kernels(const char *text) {
     gpx_ptx_reader *reader, *other;
     EXPECT(gpx_outline_read(text, &outline) == GPX_OK);
     EXPECT(gpx_ptx_reader_open(text, &reader) == GPX_OK && gpx_ptx_reader_open(shifted, &other) == GPX_OK);
-    for (size_t i = 0; i < outline.count; i++) {
-        char *name = strndup(outline.functions[i].name.text, outline.functions[i].name.length);
+    GPX_EACH (function, &outline.functions) {
+        char *name = strndup(function->name.text, function->name.length);
         gpx_signature signature, again;
         EXPECT(name && gpx_ptx_reader_signature(reader, name, &signature) == GPX_OK);
         EXPECT(gpx_ptx_reader_signature(other, name, &again) == GPX_OK);
