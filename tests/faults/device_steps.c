@@ -9,12 +9,12 @@ gpx_status find_devices(handles *h) {
     (void)h;
     gpx_device_info info = {sizeof info};
     int count, index, possible, indices[2];
-    TRY(gpx_driver_query(&(gpx_driver_info){sizeof(gpx_driver_info)}));
-    TRY(gpx_device_count(&count));
-    TRY(gpx_device_query(1, &info));
-    TRY(gpx_device_query_peer(0, 1, &possible));
-    TRY(gpx_device_find(info.pci_bus_id, &index));
-    TRY(gpx_device_select(info.uuid, indices, 2, &count));
+    GPX_TRY(gpx_driver_query(&(gpx_driver_info){sizeof(gpx_driver_info)}));
+    GPX_TRY(gpx_device_count(&count));
+    GPX_TRY(gpx_device_query(1, &info));
+    GPX_TRY(gpx_device_query_peer(0, 1, &possible));
+    GPX_TRY(gpx_device_find(info.pci_bus_id, &index));
+    GPX_TRY(gpx_device_select(info.uuid, indices, 2, &count));
     assert_true(index == 1 && possible == 1 && count == 1 && indices[0] == 1);
     return GPX_OK;
 }
@@ -30,31 +30,31 @@ gpx_status open_streams(handles *h) {
 gpx_status use_events(handles *h) {
     MAKE(h->wrapped, gpx_device_wrap(gpx_device_context(h->devices[0]), &h->wrapped));
     MAKE(h->wrapped_stream, gpx_stream_wrap(h->wrapped, NULL, &h->wrapped_stream));
-    TRY(gpx_stream_local(h->streams[0], h, NULL, &(void **){0}));
+    GPX_TRY(gpx_stream_local(h->streams[0], h, NULL, &(void **){0}));
     MAKE(h->events[0], gpx_event_record(h->streams[0], GPX_EVENT_TIMED, &h->events[0]));
     MAKE(h->events[1], gpx_event_record(h->wrapped_stream, GPX_EVENT_TIMED, &h->events[1]));
-    TRY(gpx_stream_wait(h->streams[1], h->events[0]));
-    TRY(gpx_stream_sync(h->streams[1]));
-    TRY(gpx_event_sync(h->events[1]));
-    TRY(gpx_event_query(h->events[0]));
-    TRY(gpx_stream_query(h->streams[1]));
+    GPX_TRY(gpx_stream_wait(h->streams[1], h->events[0]));
+    GPX_TRY(gpx_stream_sync(h->streams[1]));
+    GPX_TRY(gpx_event_sync(h->events[1]));
+    GPX_TRY(gpx_event_query(h->events[0]));
+    GPX_TRY(gpx_stream_query(h->streams[1]));
     return gpx_event_elapsed(h->events[0], h->events[1], &(double){0});
 }
 
 gpx_status use_partitions(handles *h) {
     MAKE(h->parts[0], gpx_device_partition(h->devices[1], 2, h->parts));
-    TRY(gpx_device_get_info(h->parts[1], &(gpx_device_info){sizeof(gpx_device_info)}));
-    TRY(gpx_device_check(h->parts[1]));
-    TRY(gpx_device_enter(h->parts[1]));
-    TRY(gpx_device_leave(h->parts[1]));
+    GPX_TRY(gpx_device_get_info(h->parts[1], &(gpx_device_info){sizeof(gpx_device_info)}));
+    GPX_TRY(gpx_device_check(h->parts[1]));
+    GPX_TRY(gpx_device_enter(h->parts[1]));
+    GPX_TRY(gpx_device_leave(h->parts[1]));
     gpx_stream *stream;
-    TRY(gpx_stream_acquire(h->parts[0], 0, &stream));
+    GPX_TRY(gpx_stream_acquire(h->parts[0], 0, &stream));
     gpx_stream_release(stream);
     return GPX_OK;
 }
 
 gpx_status trim_devices(handles *h) {
-    TRY(gpx_device_trim(h->devices[0]));
+    GPX_TRY(gpx_device_trim(h->devices[0]));
     return gpx_device_trim(h->devices[1]);
 }
 
@@ -63,8 +63,8 @@ gpx_status load_modules(handles *h) {
     size_t size;
     MAKE(h->module, gpx_module_from_file(test_file("kernels/basic.ptx").text, &h->module));
     MAKE(h->other_module, gpx_module_from_image(image, sizeof image, &h->other_module));
-    TRY(gpx_module_load(h->module, h->devices[1]));
-    TRY(gpx_module_global(h->other_module, h->devices[0], "word", NULL, &size));
+    GPX_TRY(gpx_module_load(h->module, h->devices[1]));
+    GPX_TRY(gpx_module_global(h->other_module, h->devices[0], "word", NULL, &size));
     assert_int_equal(size, 4);
     return GPX_OK;
 }
@@ -78,11 +78,11 @@ gpx_status link_and_find_names(handles *h) {
         file = test_file("modules/named.ptx");
     MAKE(h->other_module, gpx_module_from_file(file.text, &h->other_module));
     MAKE(h->module, gpx_module_link(&h->other_module, 1, &h->module));
-    TRY(gpx_module_global(h->module, h->devices[0], "inner::table", NULL, &size));
-    TRY(gpx_module_list(h->module, h->devices[0], &kernel, 1, &count));
-    TRY(gpx_module_kernel(h->module, "twice<float>", &kernel));
+    GPX_TRY(gpx_module_global(h->module, h->devices[0], "inner::table", NULL, &size));
+    GPX_TRY(gpx_module_list(h->module, h->devices[0], &kernel, 1, &count));
+    GPX_TRY(gpx_module_kernel(h->module, "twice<float>", &kernel));
     gpx_kernel_info info = {sizeof info};
-    TRY(gpx_kernel_get_info(kernel, h->devices[0], &info));
+    GPX_TRY(gpx_kernel_get_info(kernel, h->devices[0], &info));
     assert_true(size == 12 && count == 12 && info.parameter_count == 2);
     return GPX_OK;
 }
@@ -109,12 +109,12 @@ static gpx_status allocate(handles *h, int device) {
 gpx_status launch_kernel(handles *h) {
     gpx_kernel *kernel;
     uint32_t words = 10, *sum = h->memory->y;
-    TRY(allocate(h, 0));
-    TRY(gpx_fill(h->streams[0], h->on_device[0], "", 1, sizeof *sum));
-    TRY(gpx_module_kernel(h->module, "sum_through_shared", &kernel));
-    TRY(gpx_launch(h->streams[0], kernel, &(gpx_shape){.grid = {1}, .block = {256}, .shared_bytes = 64 * KIB},
-                   (void *[]){&words, &h->on_device[0]}));
-    TRY(gpx_copy(h->streams[0], sum, h->on_device[0], sizeof *sum));
+    GPX_TRY(allocate(h, 0));
+    GPX_TRY(gpx_fill(h->streams[0], h->on_device[0], "", 1, sizeof *sum));
+    GPX_TRY(gpx_module_kernel(h->module, "sum_through_shared", &kernel));
+    GPX_TRY(gpx_launch(h->streams[0], kernel, &(gpx_shape){.grid = {1}, .block = {256}, .shared_bytes = 64 * KIB},
+                       (void *[]){&words, &h->on_device[0]}));
+    GPX_TRY(gpx_copy(h->streams[0], sum, h->on_device[0], sizeof *sum));
     assert_int_equal(*sum, 45);
     return GPX_OK;
 }
@@ -122,9 +122,9 @@ gpx_status launch_kernel(handles *h) {
 gpx_status copy_pageable(handles *h) {
     caller_memory *m = h->memory;
     renew(m, LARGE);
-    TRY(allocate(h, 0));
-    TRY(gpx_copy(h->streams[0], h->on_device[0], m->x, sizeof m->x));
-    TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], sizeof m->y));
+    GPX_TRY(allocate(h, 0));
+    GPX_TRY(gpx_copy(h->streams[0], h->on_device[0], m->x, sizeof m->x));
+    GPX_TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], sizeof m->y));
     assert_same_bytes(m->y, m->x, sizeof m->y);
     return GPX_OK;
 }
@@ -134,9 +134,9 @@ gpx_status copy_pinned(handles *h) {
     size_t size = SMALL * sizeof *m->x;
     renew(m, SMALL);
     MAKE(h->on_host, gpx_host_alloc(h->devices[1], size, &h->on_host));
-    TRY(gpx_copy(h->streams[0], h->on_host, m->x, size));
-    TRY(gpx_copy(h->streams[0], h->on_device[0], h->on_host, size));
-    TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], size));
+    GPX_TRY(gpx_copy(h->streams[0], h->on_host, m->x, size));
+    GPX_TRY(gpx_copy(h->streams[0], h->on_device[0], h->on_host, size));
+    GPX_TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], size));
     assert_same_bytes(m->y, m->x, size);
     return GPX_OK;
 }
@@ -144,8 +144,8 @@ gpx_status copy_pinned(handles *h) {
 gpx_status fill_memory(handles *h) {
     caller_memory *m = h->memory;
     renew(m, SMALL);
-    TRY(gpx_fill(h->streams[0], h->on_device[0], m->x, 3 * sizeof *m->x, 5));
-    TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], 15 * sizeof *m->y));
+    GPX_TRY(gpx_fill(h->streams[0], h->on_device[0], m->x, 3 * sizeof *m->x, 5));
+    GPX_TRY(gpx_copy(h->streams[0], m->y, h->on_device[0], 15 * sizeof *m->y));
     for (size_t i = 0; i < 15; i++)
         assert_int_equal(m->y[i], m->x[i % 3]);
     return GPX_OK;
@@ -155,18 +155,18 @@ gpx_status copy_between_devices(handles *h) {
     caller_memory *m = h->memory;
     size_t size = SMALL * sizeof *m->x;
     renew(m, SMALL);
-    TRY(allocate(h, 0));
-    TRY(allocate(h, 1));
-    TRY(gpx_stream_sync(h->streams[1]));
-    TRY(gpx_copy(h->streams[0], h->on_device[0], m->x, size));
-    TRY(gpx_stream_sync(h->streams[0]));
+    GPX_TRY(allocate(h, 0));
+    GPX_TRY(allocate(h, 1));
+    GPX_TRY(gpx_stream_sync(h->streams[1]));
+    GPX_TRY(gpx_copy(h->streams[0], h->on_device[0], m->x, size));
+    GPX_TRY(gpx_stream_sync(h->streams[0]));
     gpx_status status = gpx_copy(h->streams[1], h->on_device[1], h->on_device[0], size);
     if (status == GPX_OK)
         status = gpx_copy(h->streams[1], m->y, h->on_device[1], size);
     /* The first device's memory must outlast a copy that is still queued. Even a failed wait of the simulator waits. */
     if (status != GPX_OK)
         test_cu()->cuStreamSynchronize(gpx_stream_native(h->streams[1]));
-    TRY(status);
+    GPX_TRY(status);
     assert_same_bytes(m->y, m->x, size);
     return GPX_OK;
 }

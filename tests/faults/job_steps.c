@@ -20,7 +20,7 @@ gpx_status connect_group(handles *h) {
 
 /* Spares a scenario the trial of the path, and the loading of kernels that it does not use. */
 gpx_status open_connected_group(handles *h) {
-    TRY(open_group(h));
+    GPX_TRY(open_group(h));
     return connect_group(h);
 }
 
@@ -42,7 +42,7 @@ gpx_status pin_memory(handles *h) {
 }
 
 static gpx_status run(const handles *h, const char *kernel, gpx_job job) {
-    TRY(gpx_module_kernel(h->module, kernel, &job.kernel));
+    GPX_TRY(gpx_module_kernel(h->module, kernel, &job.kernel));
     job.block_threads = BLOCK;
     return gpx_scatter_gather(h->group, &job);
 }
@@ -55,7 +55,7 @@ static gpx_status count_items(const gpx_chunk *chunk, void *user) {
 gpx_status run_empty_chunks(handles *h) {
     _Atomic uint64_t items = 0;
     gpx_job job = {sizeof job, SMALL, .body = count_items, .user = (void *)&items, .flags = GPX_JOB_EVEN_SPLIT};
-    TRY(gpx_scatter_gather(h->group, &job));
+    GPX_TRY(gpx_scatter_gather(h->group, &job));
     assert_int_equal(items, SMALL);
     return GPX_OK;
 }
@@ -75,7 +75,7 @@ static gpx_status look_up(const handles *h, gpx_arg table) {
     caller_memory *m = h->memory;
     uint32_t entries = SMALL;
     gpx_arg args[] = {GPX_COUNT, table, GPX_VALUE(entries), GPX_IN(m->x), GPX_OUT(m->y)};
-    TRY(run(h, "look_up", (gpx_job){GPX_JOB(SMALL, args), .done = check_chunk, .user = m, .chunk_items = CHUNK}));
+    GPX_TRY(run(h, "look_up", (gpx_job){GPX_JOB(SMALL, args), .done = check_chunk, .user = m, .chunk_items = CHUNK}));
     assert_looked_up(m, 0, SMALL);
     return GPX_OK;
 }
@@ -89,7 +89,7 @@ gpx_status run_with_replicated_array(handles *h) {
     gpx_array_layout layout = {sizeof layout, SMALL, sizeof(uint32_t), .flags = GPX_ARRAY_REPLICATED};
     renew(h->memory, SMALL);
     MAKE(h->table, gpx_array_create(h->group, &layout, &h->table));
-    TRY(gpx_scatter(h->table, h->memory->x));
+    GPX_TRY(gpx_scatter(h->table, h->memory->x));
     return look_up(h, (gpx_arg)GPX_REPLICATED(h->table));
 }
 
@@ -107,8 +107,8 @@ static gpx_status run_stencil(const handles *h, gpx_arg input, gpx_arg output, u
 gpx_status run_halos_and_strides(handles *h) {
     caller_memory *m = h->memory;
     renew(m, 2 * SMALL);
-    TRY(run_stencil(h, (gpx_arg)GPX_IN_HALO(m->x, 1, GPX_EDGE_ZERO),
-                    (gpx_arg){GPX_ARG_SPLIT, .to = m->y, .size = 4, .stride = 8}, CHUNK, 0));
+    GPX_TRY(run_stencil(h, (gpx_arg)GPX_IN_HALO(m->x, 1, GPX_EDGE_ZERO),
+                        (gpx_arg){GPX_ARG_SPLIT, .to = m->y, .size = 4, .stride = 8}, CHUNK, 0));
     for (size_t i = 0; i < SMALL; i++)
         assert_int_equal(m->y[2 * i], stencil(i ? m->x[i - 1] : 0, m->x[i], i + 1 < SMALL ? m->x[i + 1] : 0));
     return GPX_OK;
@@ -128,7 +128,7 @@ gpx_status run_staged_body(handles *h) {
     caller_memory *m = h->memory;
     renew(m, LARGE);
     gpx_arg args[] = {GPX_IN_PLANES(m->x, 1, 2), GPX_OUT_PLANES(m->y, 1, 2)};
-    TRY(gpx_scatter_gather(
+    GPX_TRY(gpx_scatter_gather(
         h->group, &(gpx_job){GPX_JOB(LARGE / 2, args), .body = copy_two_planes, .chunk_items = LARGE / 6 + 1}));
     assert_same_bytes(m->y, m->x, sizeof m->y);
     return GPX_OK;
@@ -140,7 +140,7 @@ gpx_status run_tasks(handles *h) {
     caller_memory *m = h->memory;
     renew(m, 2 * SMALL);
     gpx_kernel *sum;
-    TRY(gpx_module_kernel(h->module, "sum_words", &sum));
+    GPX_TRY(gpx_module_kernel(h->module, "sum_words", &sum));
     gpx_arg first[] = {GPX_IN(m->x), GPX_OUT(m->y)}, second[] = {GPX_IN(m->x + SMALL), GPX_OUT(m->y + SMALL)};
     gpx_arg third[] = {GPX_COUNT, GPX_IN(m->y), GPX_SUM(&m->result, 1)};
     const gpx_job jobs[TASKS] = {{GPX_JOB(FEW, first), .body = copy_words},
@@ -154,7 +154,7 @@ gpx_status run_tasks(handles *h) {
         status = status == GPX_OK ? gpx_task_wait(tasks[i]) : status;
         gpx_task_release(tasks[i]);
     }
-    TRY(status);
+    GPX_TRY(status);
     assert_same_bytes(m->y + SMALL, m->x + SMALL, SMALL * sizeof *m->y);
     for (size_t i = 0; i < FEW; i++)
         m->result -= m->x[i];
@@ -166,7 +166,7 @@ gpx_status run_reduction(handles *h) {
     caller_memory *m = h->memory;
     renew(m, SMALL);
     gpx_arg args[] = {GPX_COUNT, GPX_IN(m->x), GPX_SUM(&m->result, 1)};
-    TRY(run(h, "sum_words", (gpx_job){GPX_JOB(SMALL, args), .chunk_items = CHUNK}));
+    GPX_TRY(run(h, "sum_words", (gpx_job){GPX_JOB(SMALL, args), .chunk_items = CHUNK}));
     for (size_t i = 0; i < SMALL; i++)
         m->result -= m->x[i];
     assert_int_equal(m->result, 0);
@@ -181,7 +181,7 @@ gpx_status run_ragged(handles *h) {
         m->offsets[row] = row / 2 * 2;
     gpx_arg args[] = {GPX_COUNT, GPX_OFFSETS(m->offsets), GPX_RAGGED_IN(m->x, m->offsets),
                       GPX_RAGGED_OUT(m->y, m->offsets), GPX_OUT(m->sums)};
-    TRY(run(h, "reverse_rows32", (gpx_job){GPX_JOB(SMALL, args), .flags = GPX_JOB_EVEN_SPLIT}));
+    GPX_TRY(run(h, "reverse_rows32", (gpx_job){GPX_JOB(SMALL, args), .flags = GPX_JOB_EVEN_SPLIT}));
     for (size_t i = 0; i < SMALL; i++) {
         assert_int_equal(m->y[i], m->x[i ^ 1]);
         assert_int_equal(m->sums[i], i % 2 ? m->x[i - 1] + m->x[i] : 0);
@@ -194,7 +194,7 @@ gpx_status run_variable(handles *h) {
     uint32_t limit = 1u << 31;
     renew(m, SMALL);
     gpx_arg args[] = {GPX_COUNT, GPX_VALUE(limit), GPX_IN(m->x), GPX_LENGTHS, GPX_VARIABLE(m->y, SMALL, &m->result)};
-    TRY(run(h, "keep_below", (gpx_job){GPX_JOB(SMALL, args), .chunk_items = SMALL / 3}));
+    GPX_TRY(run(h, "keep_below", (gpx_job){GPX_JOB(SMALL, args), .chunk_items = SMALL / 3}));
     size_t kept = 0;
     for (size_t i = 0; i < SMALL; i++)
         if (m->x[i] < limit)
@@ -219,8 +219,8 @@ gpx_status queue_stencil(handles *h) {
 
 gpx_status gather_stencil(handles *h) {
     caller_memory *m = h->memory;
-    TRY(gpx_group_sync(h->group));
-    TRY(gpx_gather(h->arrays[1], m->y));
+    GPX_TRY(gpx_group_sync(h->group));
+    GPX_TRY(gpx_gather(h->arrays[1], m->y));
     for (size_t i = 0; i < SMALL; i++)
         assert_int_equal(m->y[i], stencil(m->x[(i + SMALL - 1) % SMALL], m->x[i], m->x[(i + 1) % SMALL]));
     return GPX_OK;
@@ -232,18 +232,18 @@ gpx_status set_variable(handles *h) {
     void *variable;
     size_t size;
     renew(m, SMALL);
-    TRY(gpx_group_set_global(h->group, h->module, "factor", m->x, sizeof *m->x));
+    GPX_TRY(gpx_group_set_global(h->group, h->module, "factor", m->x, sizeof *m->x));
     MAKE(h->streams[1], gpx_stream_acquire(last, 0, &h->streams[1]));
-    TRY(gpx_module_global(h->module, last, "factor", &variable, &size));
-    TRY(gpx_copy(h->streams[1], m->y, variable, size));
+    GPX_TRY(gpx_module_global(h->module, last, "factor", &variable, &size));
+    GPX_TRY(gpx_copy(h->streams[1], m->y, variable, size));
     assert_int_equal(m->y[0], m->x[0]);
     return GPX_OK;
 }
 
 gpx_status make_planes(handles *h) {
     gpx_array_layout layout = {sizeof layout, SMALL, sizeof(uint32_t), 1, 1, .planes = 2};
-    TRY(open_connected_group(h));
-    TRY(gpx_array_create(h->group, &layout, &h->arrays[0]));
+    GPX_TRY(open_connected_group(h));
+    GPX_TRY(gpx_array_create(h->group, &layout, &h->arrays[0]));
     return gpx_array_create(h->group, &layout, &h->arrays[1]);
 }
 
@@ -251,15 +251,15 @@ gpx_status run_resident_planes(handles *h) {
     caller_memory *m = h->memory;
     int planes = 2, reach = 1, gap = 2;
     renew(m, 2 * SMALL);
-    TRY(gpx_scatter(h->arrays[0], m->x));
+    GPX_TRY(gpx_scatter(h->arrays[0], m->x));
     gpx_arg args[] = {GPX_COUNT,
                       GPX_VALUE(planes),
                       GPX_VALUE(reach),
                       GPX_VALUE(gap),
                       GPX_RESIDENT_HALO(h->arrays[0], 1, GPX_EDGE_MIRROR),
                       GPX_RESIDENT(h->arrays[1])};
-    TRY(run(h, "stencil_planes", (gpx_job){GPX_JOB(SMALL, args)}));
-    TRY(gpx_gather(h->arrays[1], m->y));
+    GPX_TRY(run(h, "stencil_planes", (gpx_job){GPX_JOB(SMALL, args)}));
+    GPX_TRY(gpx_gather(h->arrays[1], m->y));
     for (size_t i = 0; i < 2 * SMALL; i++)
         assert_int_equal(m->y[i],
                          stencil(m->x[i % SMALL ? i - 1 : i + 1], m->x[i], m->x[(i + 1) % SMALL ? i + 1 : i - 1]));
@@ -269,9 +269,9 @@ gpx_status run_resident_planes(handles *h) {
 static gpx_status make_loop(handles *h, gpx_loop **loop) {
     uint32_t one = 1;
     gpx_kernel *sweep, *sum, *number;
-    TRY(gpx_module_kernel(h->module, "stencil", &sweep));
-    TRY(gpx_module_kernel(h->module, "sum_words", &sum));
-    TRY(gpx_module_kernel(h->module, "add_pass", &number));
+    GPX_TRY(gpx_module_kernel(h->module, "stencil", &sweep));
+    GPX_TRY(gpx_module_kernel(h->module, "sum_words", &sum));
+    GPX_TRY(gpx_module_kernel(h->module, "add_pass", &number));
     gpx_arg sweeps[] = {GPX_COUNT,
                         GPX_VALUE(one),
                         GPX_VALUE(one),
@@ -280,10 +280,10 @@ static gpx_status make_loop(handles *h, gpx_loop **loop) {
                         GPX_RESIDENT(h->arrays[1])};
     gpx_arg numbers[] = {GPX_COUNT, GPX_PASS, GPX_RESIDENT(h->arrays[1])};
     gpx_arg sums[] = {GPX_COUNT, GPX_RESIDENT_IN(h->arrays[1]), GPX_SUM_INTO(h->table, GPX_TYPE_UINT64)};
-    TRY(gpx_loop_create(h->group, loop));
-    TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, sweeps), .kernel = sweep}));
-    TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, numbers), .kernel = number}));
-    TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, sums), .kernel = sum}));
+    GPX_TRY(gpx_loop_create(h->group, loop));
+    GPX_TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, sweeps), .kernel = sweep}));
+    GPX_TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, numbers), .kernel = number}));
+    GPX_TRY(gpx_loop_add(*loop, &(gpx_job){GPX_JOB(SMALL, sums), .kernel = sum}));
     return gpx_loop_add_swap(*loop, h->arrays[0], h->arrays[1]);
 }
 
@@ -291,7 +291,7 @@ static gpx_status make_loop(handles *h, gpx_loop **loop) {
 gpx_status run_loop(handles *h) {
     caller_memory *m = h->memory;
     gpx_array_layout total = {sizeof total, 1, sizeof m->result, .flags = GPX_ARRAY_REPLICATED};
-    TRY(scatter_arrays(h));
+    GPX_TRY(scatter_arrays(h));
     MAKE(h->table, gpx_array_create(h->group, &total, &h->table));
     if (!h->loop) {
         gpx_loop *made = NULL;
@@ -302,8 +302,8 @@ gpx_status run_loop(handles *h) {
         }
         h->loop = made;
     }
-    TRY(gpx_loop_run(h->loop, &(gpx_loop_options){sizeof(gpx_loop_options), 1, .first_pass = 5}, NULL));
-    TRY(gpx_gather(h->table, &m->result));
+    GPX_TRY(gpx_loop_run(h->loop, &(gpx_loop_options){sizeof(gpx_loop_options), 1, .first_pass = 5}, NULL));
+    GPX_TRY(gpx_gather(h->table, &m->result));
     for (size_t i = 0; i < SMALL; i++)
         m->result -= (uint32_t)(3 * stencil(m->x[(i + SMALL - 1) % SMALL], m->x[i], m->x[(i + 1) % SMALL]) + 5);
     assert_int_equal(m->result, 0);
@@ -319,13 +319,13 @@ gpx_status run_with_gathered_array(handles *h) {
                                .offset_type = GPX_TYPE_UINT32};
     renew(m, SMALL);
     MAKE(h->table, gpx_array_create(h->group, &layout, &h->table));
-    TRY(gpx_scatter(h->table, m->x));
+    GPX_TRY(gpx_scatter(h->table, m->x));
     return look_up(h, (gpx_arg)GPX_GATHERED(h->table));
 }
 
 gpx_status lend_shard(handles *h) {
     gpx_shard shard = {sizeof shard};
     MAKE(h->streams[0], gpx_stream_acquire(gpx_group_device(h->group, 0), 0, &h->streams[0]));
-    TRY(gpx_array_borrow(h->table, 0, h->streams[0], GPX_BORROW_TO_WRITE, &shard));
+    GPX_TRY(gpx_array_borrow(h->table, 0, h->streams[0], GPX_BORROW_TO_WRITE, &shard));
     return gpx_array_give_back(h->table, 0, h->streams[0]);
 }

@@ -2,6 +2,7 @@
 #ifndef GPX_TESTS_STEPS_H
 #define GPX_TESTS_STEPS_H
 
+#include "base/error.h"
 #include "faults/scenarios.h"
 
 /* device_steps.c */
@@ -14,15 +15,8 @@ step open_group, connect_group, open_connected_group, open_isolating_group, trim
     scatter_arrays, queue_stencil, gather_stencil, run_with_replicated_array, run_with_gathered_array, lend_shard,
     run_loop, set_variable, make_planes, run_resident_planes;
 
-#define TRY(call)                  \
-    do {                           \
-        gpx_status tried = (call); \
-        if (tried != GPX_OK)       \
-            return tried;          \
-    } while (0)
-
 /* Makes a handle unless it is there. A failure must leave it NULL, or it would be used and released. */
-#define MAKE(handle, call) TRY((handle) ? GPX_OK : (call))
+#define MAKE(handle, call) GPX_TRY((handle) ? GPX_OK : (call))
 
 /* Gives the first `words` of x values that no earlier call gave, and clears those of y. */
 static inline void renew(caller_memory *memory, size_t words) {

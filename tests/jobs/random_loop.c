@@ -1,13 +1,7 @@
 #include "jobs/random_loop.h"
 
+#include "base/error.h"
 #include "jobs/reference.h"
-
-#define TRY(call)                  \
-    do {                           \
-        gpx_status tried = (call); \
-        if (tried != GPX_OK)       \
-            return tried;          \
-    } while (0)
 
 /* The solver's arrays, of which those in one run of this list can be swapped. */
 enum { GRIDS = 3, SCALARS = GRIDS, SHARDED_SUMS = SCALARS + 3, ARRAYS };
@@ -74,8 +68,8 @@ static gpx_status create(solver *all) {
         if (i < GRIDS)
             layout = (gpx_array_layout){sizeof layout, all->items, sizeof *contents, 2, 2, .align_items = BLOCK};
         layout.flags = i >= SCALARS && i < SHARDED_SUMS ? GPX_ARRAY_REPLICATED : 0;
-        TRY(gpx_array_create(all->group, &layout, &all->arrays[i]));
-        TRY(gpx_scatter(all->arrays[i], contents));
+        GPX_TRY(gpx_array_create(all->group, &layout, &all->arrays[i]));
+        GPX_TRY(gpx_scatter(all->arrays[i], contents));
     }
     return GPX_OK;
 }
@@ -129,9 +123,9 @@ static gpx_status give_steps(solver *all, uint32_t pass) {
     for (const step *next = all->steps; next < all->steps + all->step_count; next++) {
         gpx_array **a = &all->arrays[next->out], *was = *a;
         if (!next->is_swap) {
-            TRY(give_job(all, next, pass));
+            GPX_TRY(give_job(all, next, pass));
         } else if (all->loop) {
-            TRY(gpx_loop_add_swap(all->loop, *a, all->arrays[next->near]));
+            GPX_TRY(gpx_loop_add_swap(all->loop, *a, all->arrays[next->near]));
         } else {
             *a = all->arrays[next->near];
             all->arrays[next->near] = was;
@@ -143,29 +137,29 @@ static gpx_status give_steps(solver *all, uint32_t pass) {
 /* Three runs, with a write from outside after each. */
 static gpx_status solve(solver *all, bool as_loop) {
     if (as_loop) {
-        TRY(gpx_loop_create(all->group, &all->loop));
-        TRY(give_steps(all, 0));
+        GPX_TRY(gpx_loop_create(all->group, &all->loop));
+        GPX_TRY(give_steps(all, 0));
     }
     for (uint32_t round = 0, pass = 0; round < 3; round++) {
         uint32_t end = pass + 1 + (uint32_t)roll(all, 6);
         if (as_loop)
-            TRY(gpx_loop_run(all->loop, &(gpx_loop_options){sizeof(gpx_loop_options), end - pass, .first_pass = pass},
-                             NULL));
+            GPX_TRY(gpx_loop_run(all->loop,
+                                 &(gpx_loop_options){sizeof(gpx_loop_options), end - pass, .first_pass = pass}, NULL));
         for (; pass < end; pass++)
-            TRY(as_loop ? GPX_OK : give_steps(all, pass));
+            GPX_TRY(as_loop ? GPX_OK : give_steps(all, pass));
         int array = roll(all, ARRAYS);
-        TRY(gpx_scatter_range(all->arrays[array], (uint64_t)roll(all, (int)length_of(all, array)), 1, &pass));
+        GPX_TRY(gpx_scatter_range(all->arrays[array], (uint64_t)roll(all, (int)length_of(all, array)), 1, &pass));
     }
     return GPX_OK;
 }
 
 static gpx_status run(solver *all, bool as_loop, uint64_t *hash) {
-    TRY(create(all));
-    TRY(solve(all, as_loop));
+    GPX_TRY(create(all));
+    GPX_TRY(solve(all, as_loop));
     *hash = 0;
     for (int i = 0; i < ARRAYS; i++) {
         uint32_t contents[MOST_ITEMS];
-        TRY(gpx_gather(all->arrays[i], contents));
+        GPX_TRY(gpx_gather(all->arrays[i], contents));
         for (uint64_t k = 0; k < length_of(all, i); k++)
             *hash = *hash * 1099511628211U + contents[k];
     }
