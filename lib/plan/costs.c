@@ -3,11 +3,15 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 
+#include <float.h>
+
 /* All times are nanoseconds. */
 static const double HOST_TIME_PER_DEVICE = 15e3;
 static const double MOST_HOST_TIME_PER_CHUNK = 30e3;
 static const double TIMING_OVERHEAD = 8e3;      /* between two events around an empty kernel */
 static const double LEAST_TELLING_TIME = 100e3; /* a shorter kernel says little about its device */
+/* Events also time the other devices' interference, which in a shorter job can make those devices seem to pay. */
+static const double LONGEST_TIMED_ALONE = 150e3;
 static const double LEAST_KERNEL_BOUND_TIME = 1e6;
 static const double LONGEST_FIRST_USE = 200e6; /* that pinning rings and starting threads add to a first run */
 static const double LONGEST_WHOLE_TASK = 4e6;
@@ -104,26 +108,31 @@ static selection with_device(const gpx_costs *costs, selection chosen, const dou
 
 /* Adds the device that helps most, for as long as one does. Of like devices it takes the first, so that a repeated job
  * finds its memory where it left it. */
-static selection select_devices(const gpx_costs *costs, const gpx_plan *plan, double work, double *fractions) {
+static selection select_devices(const gpx_costs *costs, const gpx_plan *plan, gpx_forecast forecast,
+                                double *fractions) {
     selection chosen = {0};
-    for (;;) {
+    for (double time = DBL_MAX; time > (chosen.devices + 1) * HOST_TIME_PER_DEVICE;) {
         selection best = chosen;
         uint32_t added = 0;
         for (uint32_t i = 0; i < costs->device_count; i++) {
             if (fractions[i] > 0)
                 continue;
             selection tried = with_device(costs, chosen, fractions, i);
-            double margin = best.devices > chosen.devices ? 1.1 : 1;
-            if (best.devices == 0 || time_on(plan, work, tried) * margin < time_on(plan, work, best)) {
+            double tried_time = time_on(plan, forecast.work, tried), margin = best.devices > chosen.devices ? 1.1 : 1;
+            if (best.devices == 0 || tried_time * margin < time) {
                 best = tried;
+                time = tried_time;
                 added = i;
             }
         }
         if (best.devices == chosen.devices)
-            return chosen;
+            break;
         chosen = best;
         fractions[added] = 1;
+        if (forecast.wants_events && chosen.devices == 1 && time <= LONGEST_TIMED_ALONE)
+            break;
     }
+    return chosen;
 }
 
 bool gpx_costs_choose_devices(const gpx_costs *costs, const gpx_plan *plan, gpx_forecast forecast, double *fractions) {
@@ -131,7 +140,7 @@ bool gpx_costs_choose_devices(const gpx_costs *costs, const gpx_plan *plan, gpx_
         fractions[i] = !forecast.is_known;
     bool is_link_bound = false;
     if (forecast.is_known) {
-        selection chosen = select_devices(costs, plan, forecast.work, fractions);
+        selection chosen = select_devices(costs, plan, forecast, fractions);
         is_link_bound = forecast.work / chosen.speed < link_time(plan, chosen);
     }
 

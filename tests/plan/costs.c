@@ -7,6 +7,7 @@ enum { DEVICES = 4, LESSONS = 4 };
 typedef struct machine {
     gpx_device_rating ratings[DEVICES];
     double speeds[DEVICES]; /* the true ones */
+    double interference;    /* nanoseconds that each of several devices adds to its kernel's time */
     gpx_costs costs;
     double fractions[DEVICES];
     uint32_t timed_runs;
@@ -28,6 +29,13 @@ static gpx_plan map_of(uint64_t bytes) {
                       .total_weight = 2 * bytes};
 }
 
+static int devices_in_use(const machine *on) {
+    int count = 0;
+    for (int i = 0; i < DEVICES; i++)
+        count += on->fractions[i] > 0;
+    return count;
+}
+
 /* `work` is the nanoseconds of its kernels on one device of speed 1. Returns those of the device that ends last. */
 static double run(machine *on, gpx_plan plan, double work) {
     gpx_forecast forecast = gpx_costs_forecast(&on->costs, &plan, false);
@@ -35,7 +43,7 @@ static double run(machine *on, gpx_plan plan, double work) {
     gpx_timing timings[DEVICES] = {0};
     double longest = 0;
     for (int i = 0; i < DEVICES; i++) {
-        double time = work * on->fractions[i] / on->speeds[i];
+        double time = work * on->fractions[i] / on->speeds[i] + (devices_in_use(on) > 1 ? on->interference : 0);
         if (on->fractions[i] > 0)
             timings[i] =
                 (gpx_timing){(uint64_t)((double)plan.total_weight * on->fractions[i]), 1, (uint64_t)time + 8000};
@@ -44,13 +52,6 @@ static double run(machine *on, gpx_plan plan, double work) {
     on->timed_runs += forecast.wants_events;
     gpx_costs_learn(&on->costs, &plan, forecast, timings, (uint64_t)longest + plan.upload_bytes / 50);
     return longest;
-}
-
-static int devices_in_use(const machine *on) {
-    int count = 0;
-    for (int i = 0; i < DEVICES; i++)
-        count += on->fractions[i] > 0;
-    return count;
 }
 
 static int devices_once_learnt(bool shares_link, uint64_t bytes, double work) {
@@ -71,6 +72,16 @@ static void a_repeated_job_gets_only_the_devices_that_pay(void **state) {
     assert_int_equal(devices_once_learnt(true, 1 << 30, 1e6), 1);
     assert_int_equal(devices_once_learnt(true, 1 << 30, 25e6), 2);
     assert_int_equal(devices_once_learnt(true, 1 << 30, 1e9), DEVICES);
+}
+
+static void devices_that_delay_each_other_do_not_seem_to_pay(void **state) {
+    (void)state;
+    machine on;
+    open_machine(&on, true);
+    on.interference = 12e3;
+    for (int i = 0; i < 2 * LESSONS; i++)
+        run(&on, map_of(256 << 10), 2e3);
+    assert_int_equal(devices_in_use(&on), 1);
 }
 
 static void a_slow_device_never_makes_a_repeated_job_slower(void **state) {
@@ -147,6 +158,7 @@ static void a_long_stream_of_uneven_tasks_leaves_the_speeds_as_they_were_in_sum(
 int main(void) {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(a_repeated_job_gets_only_the_devices_that_pay),
+        cmocka_unit_test(devices_that_delay_each_other_do_not_seem_to_pay),
         cmocka_unit_test(a_slow_device_never_makes_a_repeated_job_slower),
         cmocka_unit_test(a_kernel_that_has_become_dear_gets_all_devices_again),
         cmocka_unit_test(the_hosts_time_for_many_chunks_is_not_taken_for_the_kernels),
