@@ -1,7 +1,5 @@
 #include "base/counter.h"
 
-#include "base/clock.h"
-
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdbool.h>

@@ -2,8 +2,12 @@
 #ifndef GPX_BASE_COUNTER_H
 #define GPX_BASE_COUNTER_H
 
+#include "base/clock.h"
+
 #include <stdatomic.h>
-#include <stdint.h>
+
+/* A sleeper takes longer to wake than a small task takes to run. */
+#define GPX_SPIN_FOR_A_TASK (200 * GPX_MICROSECOND)
 
 typedef struct gpx_counter {
     _Atomic uint32_t word; /* twice the count, and 1 more if a thread sleeps on it */

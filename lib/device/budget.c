@@ -31,8 +31,7 @@ static gpx_status take_oldest(gpx_context *context, gpx_event **unused, void **m
     if (gpx_list_is_empty(offers))
         return GPX_OK;
     gpx_offer *offer = GPX_OWNER_OF(offers->next, gpx_offer, link);
-    GPX_TRY(gpx_event_take(context, false, unused));
-    GPX_TRY(GPX_QUEUE(offer->last_user, cuEventRecord, (*unused)->handle));
+    GPX_TRY(gpx_stream_record(offer->last_user, false, unused));
     gpx_list_remove(&offer->link);
     *memory = offer->memory;
     offer->memory = NULL;

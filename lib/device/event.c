@@ -1,5 +1,7 @@
 #include "device/event.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 
 static gpx_event *take_idle(gpx_context *context, bool timed) {
@@ -26,19 +28,35 @@ gpx_status gpx_event_take(gpx_context *context, bool timed, gpx_event **event) {
     return status;
 }
 
+static void destroy(gpx_event *event, bool alive) {
+    if (alive)
+        gpx_cuda.cuEventDestroy(event->handle);
+    free(event);
+}
+
 void gpx_event_give_back(gpx_event *event) {
     if (!event)
         return;
     gpx_context *context = event->context;
+    /* It is part of the capture until that ends, and the driver crashes if another thread records it meanwhile. */
+    if (event->was_captured) {
+        GPX_SCOPE(scope);
+        destroy(event, gpx_scope_enter_to_clean(&scope, context));
+        return;
+    }
     pthread_mutex_lock(&context->lock);
     gpx_list_append(&context->idle_events[event->is_timed], &event->link);
     pthread_mutex_unlock(&context->lock);
 }
 
+gpx_status gpx_event_interval(const gpx_event *from, const gpx_event *to, uint64_t *nanoseconds) {
+    float milliseconds;
+    GPX_TRY(GPX_DRIVER_CALL(to->context->name, cuEventElapsedTime, &milliseconds, from->handle, to->handle));
+    *nanoseconds = milliseconds > 0 ? (uint64_t)(milliseconds * (double)GPX_MILLISECOND) : 0;
+    return GPX_OK;
+}
+
 void gpx_events_trim(gpx_context *context, bool alive) {
-    for (gpx_event *event; (event = take_idle(context, false)) || (event = take_idle(context, true));) {
-        if (alive)
-            gpx_cuda.cuEventDestroy(event->handle);
-        free(event);
-    }
+    for (gpx_event *event; (event = take_idle(context, false)) || (event = take_idle(context, true));)
+        destroy(event, alive);
 }

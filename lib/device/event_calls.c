@@ -9,9 +9,8 @@ gpx_status gpx_event_record(gpx_stream *stream, uint32_t flags, gpx_event **even
     GPX_REQUIRE(stream);
     GPX_REQUIRE_FLAGS(flags, GPX_EVENT_TIMED);
     GPX_ENTER(stream->device->context);
-    gpx_event *taken;
-    GPX_TRY(gpx_event_take(stream->device->context, (flags & GPX_EVENT_TIMED) != 0, &taken));
-    gpx_status status = GPX_QUEUE(stream, cuEventRecord, taken->handle);
+    gpx_event *taken = NULL;
+    gpx_status status = gpx_stream_record(stream, (flags & GPX_EVENT_TIMED) != 0, &taken);
     if (status != GPX_OK) {
         gpx_event_give_back(taken);
         return status;

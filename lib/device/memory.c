@@ -176,6 +176,15 @@ gpx_status gpx_free(gpx_stream *stream, void *pointer) {
     return was_refused ? keep_if_captured(stream, range, status) : status;
 }
 
+void gpx_free_own(gpx_stream *stream, void **pointer) {
+    if (!*pointer)
+        return;
+    gpx_error_mute();
+    gpx_free(stream, *pointer);
+    gpx_error_unmute();
+    *pointer = NULL;
+}
+
 /* Returns 0 when none is left. */
 static CUdeviceptr withdraw_any(gpx_context *context) {
     CUdeviceptr address = 0;

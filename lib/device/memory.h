@@ -17,6 +17,9 @@ typedef struct gpx_ownership {
 /* As gpx_alloc, for the library's own use. */
 gpx_status gpx_alloc_own(gpx_stream *stream, size_t size, void **pointer);
 
+/* As gpx_free, for cleaning up: it leaves the error message as it is, and the pointer NULL. */
+void gpx_free_own(gpx_stream *stream, void **pointer);
+
 /* For what has just given `status`, with the context current. If it found the device full, frees some idle memory (see
  * budget.h), which may mean waiting for that memory's last kernel. `*seen` starts as 0. */
 bool gpx_memory_is_worth_retrying(gpx_context *context, gpx_status status, uint64_t *seen);

@@ -1,6 +1,7 @@
 #include "device/stream.h"
 
 #include "base/fork.h"
+#include "device/event.h"
 #include "device/leftovers.h"
 
 #include <stdlib.h>
@@ -142,14 +143,23 @@ gpx_status gpx_stream_finish(gpx_stream *stream) {
     return GPX_OK;
 }
 
+gpx_status gpx_stream_record(gpx_stream *stream, bool timed, gpx_event **event) {
+    if (!*event)
+        GPX_TRY(gpx_event_take(stream->device->context, timed, event));
+    bool is_captured;
+    GPX_TRY(gpx_stream_is_captured(stream, &is_captured));
+    (*event)->was_captured |= is_captured;
+    return GPX_QUEUE(stream, cuEventRecord, (*event)->handle);
+}
+
 gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event) {
     return gpx_stream_queued(stream, gpx_cuda.cuStreamWaitEvent(stream->handle, event, 0), "cuStreamWaitEvent");
 }
 
+/* Even a stream whose handle nobody knows can join a capture, by waiting for one of its events. */
 gpx_status gpx_stream_is_captured(gpx_stream *stream, bool *is_captured) {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (stream->is_wrapped || stream->is_exposed)
-        GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuStreamIsCapturing, stream->handle, &capture));
+    GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuStreamIsCapturing, stream->handle, &capture));
     *is_captured = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     return GPX_OK;
 }

@@ -54,6 +54,10 @@ gpx_status gpx_stream_finish(gpx_stream *stream);
 gpx_status gpx_stream_follow(gpx_stream *stream, CUevent event);
 gpx_status gpx_stream_is_captured(gpx_stream *stream, bool *is_captured);
 
+/* With the context current, records an event of its pool, which is taken if `*event` is NULL. Give it back after a
+ * failure too. */
+gpx_status gpx_stream_record(gpx_stream *stream, bool timed, gpx_event **event);
+
 /* Refuses, with the context current, what cannot be part of a graph. */
 gpx_status gpx_stream_check_not_captured(gpx_stream *stream, const char *what);
 

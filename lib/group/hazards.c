@@ -1,10 +1,5 @@
 #include "group/hazards.h"
 
-#include "base/clock.h"
-
-/* A sleeper takes longer to wake than a small task takes to run. */
-#define SPIN_TIME (200 * GPX_MICROSECOND)
-
 void gpx_hazards_init(gpx_hazards *hazards) {
     *hazards = (gpx_hazards){PTHREAD_MUTEX_INITIALIZER};
     gpx_list_init(&hazards->running);
@@ -107,7 +102,7 @@ gpx_status gpx_await_access(gpx_hazards *hazards, gpx_access access) {
         uint32_t seen = gpx_counter_read(&hazards->endings);
         if (hazards->running_count == 0 || !any_conflicts(hazards, &hazards->running, access))
             break;
-        gpx_counter_await(&hazards->endings, seen, SPIN_TIME);
+        gpx_counter_await(&hazards->endings, seen, GPX_SPIN_FOR_A_TASK);
     }
     if (access.reads && hazards->failed_count > 0 &&
         any_conflicts(hazards, &hazards->failed, (gpx_access){access.region, .reads = true}))
@@ -127,7 +122,7 @@ gpx_status gpx_await_footprint(gpx_hazards *hazards, const gpx_footprint *footpr
 static void await_below(gpx_hazards *hazards, const _Atomic uint32_t *count, uint32_t limit) {
     for (uint32_t seen = gpx_counter_read(&hazards->endings); *count >= limit;
          seen = gpx_counter_read(&hazards->endings))
-        gpx_counter_await(&hazards->endings, seen, SPIN_TIME);
+        gpx_counter_await(&hazards->endings, seen, GPX_SPIN_FOR_A_TASK);
 }
 
 void gpx_await_shard_holders(gpx_hazards *hazards) {

@@ -7,11 +7,7 @@
 #define PINNED_STEP (64 * GPX_KIB)
 
 static void free_device(gpx_scratch *scratch, gpx_stream *stream) {
-    gpx_error_mute();
-    if (scratch->device)
-        gpx_free(stream, scratch->device);
-    gpx_error_unmute();
-    scratch->device = NULL;
+    gpx_free_own(stream, &scratch->device);
     scratch->device_bytes = 0;
 }
 

@@ -10,9 +10,6 @@
 #include "resident/job.h"
 #include "resident/schedule.h"
 
-/* A sleeper takes longer to wake than a small task takes to run. */
-#define SPIN_TIME (200 * GPX_MICROSECOND)
-
 static _Thread_local const gpx_task *waking;
 
 static gpx_status complete_results(gpx_task *task) {
@@ -85,7 +82,7 @@ void gpx_task_end(gpx_task *task) {
 
 void gpx_task_await_progress(gpx_task *task, uint32_t count) {
     for (uint32_t seen; (seen = gpx_counter_read(&task->progress)) < count;)
-        gpx_counter_await(&task->progress, seen, SPIN_TIME);
+        gpx_counter_await(&task->progress, seen, GPX_SPIN_FOR_A_TASK);
 }
 
 void gpx_task_discard(gpx_task *task) {

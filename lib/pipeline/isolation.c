@@ -26,10 +26,8 @@ gpx_status gpx_isolate_arguments(gpx_slot *slot) {
 void gpx_isolation_release(gpx_slot *slot) {
     if (!slot->isolated)
         return;
-    gpx_error_mute();
     for (uint32_t i = 0; i < slot->plan->job.arg_count; i++)
-        gpx_free(slot->chunk.stream, slot->isolated[i]);
-    gpx_error_unmute();
+        gpx_free_own(slot->chunk.stream, &slot->isolated[i]);
     free(slot->isolated);
     slot->isolated = NULL;
 }

@@ -69,6 +69,9 @@ static gpx_status size_shares(gpx_task *task, const gpx_range *ranges, const cho
     for (uint32_t i = 0; i < group->size; i++)
         largest = chosen->fractions[i] > largest ? chosen->fractions[i] : largest;
     for (uint32_t i = 0; i < group->size; i++) {
+        task->shares[i] = (gpx_share){ranges[i]};
+        if (chosen->fractions[i] == 0)
+            continue;
         gpx_device *device = group->members[i].device;
         uint64_t threads = (uint64_t)device->multiprocessors * device->context->limits.threads_per_multiprocessor;
         gpx_prospect prospect = {ranges[i],
@@ -79,8 +82,7 @@ static gpx_status size_shares(gpx_task *task, const gpx_range *ranges, const cho
                                  .is_slow = chosen->fractions[i] * 2 < largest,
                                  .is_link_bound = chosen->is_link_bound,
                                  .is_one_piece = chosen->is_one_piece};
-        gpx_sizes sizes = gpx_choose_sizes(plan, prospect);
-        task->shares[i] = (gpx_share){ranges[i], sizes};
+        gpx_sizes sizes = task->shares[i].sizes = gpx_choose_sizes(plan, prospect);
         if (sizes.depth == 0)
             continue;
         GPX_TRY(gpx_check_longest_chunk(plan, device, gpx_longest_chunk(plan, ranges[i], sizes.most)));
@@ -97,7 +99,7 @@ static void release_assignments(gpx_task *task) {
 
 static gpx_status share_out(gpx_task *task, const gpx_range *ranges, const choice *chosen) {
     GPX_TRY(size_shares(task, ranges, chosen));
-    if (task->plan.has_arrays && !task->step.plan)
+    if (task->plan.has_arrays)
         GPX_TRY(gpx_resident_prepare(&task->step, task->group, &task->plan, ranges));
     return gpx_provision(task);
 }
@@ -134,8 +136,7 @@ static gpx_status follow_member(gpx_worker *worker, gpx_assignment *assignment) 
         return stream->has_work ? gpx_stream_finish(stream) : GPX_OK;
     }
     GPX_TRY(status == GPX_NOT_READY ? GPX_OK : status);
-    GPX_TRY(gpx_event_take(stream->device->context, false, &assignment->start));
-    return GPX_QUEUE(stream, cuEventRecord, assignment->start->handle);
+    return gpx_stream_record(stream, false, &assignment->start);
 }
 
 static bool needs_one_slot(const gpx_task *task, uint32_t position) {

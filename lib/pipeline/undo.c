@@ -98,14 +98,12 @@ gpx_status gpx_undo_restore(const gpx_undo *undo) {
 }
 
 void gpx_undo_discard(gpx_undo *undo) {
-    gpx_error_mute();
     for (original *saved; (saved = undo->originals);) {
         undo->originals = saved->next;
         if (saved->copy_is_on_device)
-            gpx_free(saved->stream, saved->copy);
+            gpx_free_own(saved->stream, &saved->copy);
         else
             free(saved->copy);
         free(saved);
     }
-    gpx_error_unmute();
 }

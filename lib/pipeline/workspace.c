@@ -34,10 +34,7 @@ static void await_clearing(gpx_keeper *keeper, gpx_workspace *workspace) {
 
 void gpx_workspace_empty(gpx_keeper *keeper, gpx_workspace *workspace) {
     await_clearing(keeper, workspace);
-    gpx_error_mute();
-    gpx_free(keeper->allocator, workspace->memory);
-    gpx_error_unmute();
-    workspace->memory = NULL;
+    gpx_free_own(keeper->allocator, &workspace->memory);
     workspace->bytes = 0;
 }
 

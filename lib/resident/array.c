@@ -70,13 +70,6 @@ static gpx_status allocate(const gpx_array *array, gpx_stream *stream, gpx_holdi
     return gpx_fill(stream, holding->memory, &(char){0}, 1, lead + size);
 }
 
-static void free_on(gpx_stream *stream, void **memory) {
-    gpx_error_mute();
-    gpx_free(stream, *memory);
-    gpx_error_unmute();
-    *memory = NULL;
-}
-
 static gpx_status upload_offsets(gpx_array *array, uint32_t member) {
     gpx_stream *stream = gpx_group_stream(array->group, member);
     gpx_range items = array->holdings[member].items;
@@ -105,8 +98,8 @@ static gpx_status allocate_shards(gpx_array *array) {
 /* This needs no turn. Whatever is still queued on a shard, another device's read of it too, is ahead on its stream. */
 static void free_shards(gpx_array *array) {
     for (uint32_t i = 0; i < array->group->size; i++) {
-        free_on(gpx_group_stream(array->group, i), &array->holdings[i].memory);
-        free_on(gpx_group_stream(array->group, i), &array->annexes[i].offsets);
+        gpx_free_own(gpx_group_stream(array->group, i), &array->holdings[i].memory);
+        gpx_free_own(gpx_group_stream(array->group, i), &array->annexes[i].offsets);
     }
 }
 
@@ -199,7 +192,7 @@ gpx_status gpx_array_make_room(gpx_array *array, uint32_t member, gpx_window nee
     if (status == GPX_OK && old.size > 0)
         status =
             gpx_copy(stream, gpx_pointer(old.start - holding->origin + wider.origin), gpx_pointer(old.start), old.size);
-    free_on(stream, status == GPX_OK ? &holding->memory : &wider.memory);
+    gpx_free_own(stream, status == GPX_OK ? &holding->memory : &wider.memory);
     if (status == GPX_OK)
         *holding = wider;
     return status;

@@ -1,7 +1,6 @@
 #include "resident/graph_executor.h"
 
 #include "plan/make.h"
-#include "resident/order.h"
 
 /* A launch that is given the number of its pass, which has to be set anew for each replay. */
 typedef struct numbered_launch {
@@ -44,32 +43,52 @@ static gpx_status note_launch(void *user, const gpx_op *op, gpx_stream *stream) 
     return GPX_OK;
 }
 
+/* A stream for each member, and an event to fork and join it by. */
+typedef struct branches {
+    gpx_stream *streams[GPX_MOST_DEVICES];
+    gpx_event *events[GPX_MOST_DEVICES];
+} branches;
+
+static gpx_status open_branch(branches *all, uint32_t position, gpx_device *device) {
+    GPX_TRY(gpx_stream_acquire(device, 0, &all->streams[position]));
+    GPX_ENTER(device->context);
+    return gpx_event_take(device->context, false, &all->events[position]);
+}
+
+/* Unlike gpx_stream_follow_stream it needs no new event, so a join cannot fail for lack of memory. */
+static gpx_status follow(branches *all, uint32_t later, uint32_t earlier) {
+    GPX_ENTER(all->streams[earlier]->device->context);
+    GPX_TRY(gpx_stream_record(all->streams[earlier], false, &all->events[earlier]));
+    return gpx_stream_wait(all->streams[later], all->events[earlier]);
+}
+
 /* The streams are joined after a failure too, so that the capture ends in order. */
-static gpx_status capture(gpx_graph *graph, const gpx_ops *list, gpx_stream *const *streams) {
+static gpx_status capture(gpx_graph *graph, const gpx_ops *list, branches *all) {
     gpx_status status = GPX_OK;
     uint32_t forked = 1;
-    while (forked < graph->group->size && (status = gpx_stream_follow_stream(streams[forked], streams[0])) == GPX_OK)
+    while (forked < graph->group->size && (status = follow(all, forked, 0)) == GPX_OK)
         forked++;
     if (status == GPX_OK)
-        status =
-            gpx_execute_on_streams(list, &(gpx_execution){graph->group, .streams = streams, .tallies = graph->tallies,
-                                                          .launched = note_launch, .user = graph});
+        status = gpx_execute_on_streams(list, &(gpx_execution){graph->group, .streams = all->streams,
+                                                               .tallies = graph->tallies, .launched = note_launch,
+                                                               .user = graph});
     for (uint32_t i = 1; i < forked; i++) {
-        gpx_status joined = gpx_stream_follow_stream(streams[0], streams[i]);
+        gpx_status joined = follow(all, 0, i);
         status = status == GPX_OK ? joined : status;
     }
     return status;
 }
 
-static gpx_status build(gpx_graph *graph, const gpx_ops *list, gpx_stream **streams) {
+static gpx_status build(gpx_graph *graph, const gpx_ops *list, branches *all) {
     gpx_device *first = graph->group->members[0].device;
-    GPX_TRY(gpx_stream_acquire(first, 0, &streams[0]));
+    GPX_TRY(open_branch(all, 0, first));
     for (uint32_t i = 1; i < graph->group->size; i++)
-        GPX_TRY(gpx_stream_acquire(graph->group->members[i].device, 0, &streams[i]));
+        GPX_TRY(open_branch(all, i, graph->group->members[i].device));
     GPX_ENTER(first->context);
-    GPX_TRY(GPX_DRIVER_CALL(first->name, cuStreamBeginCapture, streams[0]->handle, CU_STREAM_CAPTURE_MODE_RELAXED));
-    gpx_status status = capture(graph, list, streams);
-    CUresult ended = gpx_cuda.cuStreamEndCapture(streams[0]->handle, &graph->source);
+    CUstream origin = all->streams[0]->handle;
+    GPX_TRY(GPX_DRIVER_CALL(first->name, cuStreamBeginCapture, origin, CU_STREAM_CAPTURE_MODE_RELAXED));
+    gpx_status status = capture(graph, list, all);
+    CUresult ended = gpx_cuda.cuStreamEndCapture(origin, &graph->source);
     GPX_TRY(status);
     GPX_TRY(gpx_driver_result(ended, "cuStreamEndCapture", first->name));
     return GPX_DRIVER_CALL(first->name, cuGraphInstantiateWithFlags, &graph->exec, graph->source, 0);
@@ -83,12 +102,13 @@ gpx_status gpx_graph_create(gpx_group *group, const gpx_ops *list, gpx_graph **g
     if (!made)
         return GPX_OUT_OF_HOST_MEMORY("a loop");
     made->group = group;
-    gpx_stream *streams[GPX_MOST_DEVICES] = {0};
-    gpx_status status = build(made, list, streams);
-    for (uint32_t i = 0; i < group->size && streams[i]; i++) {
-        made->may_print |= atomic_exchange(&streams[i]->may_hold_text, false);
-        gpx_stream_note_idle(streams[i]); /* its launches were only captured */
-        gpx_stream_release(streams[i]);
+    branches all = {0};
+    gpx_status status = build(made, list, &all);
+    for (uint32_t i = 0; i < group->size && all.streams[i]; i++) {
+        made->may_print |= atomic_exchange(&all.streams[i]->may_hold_text, false);
+        gpx_stream_note_idle(all.streams[i]); /* its launches were only captured */
+        gpx_event_give_back(all.events[i]);
+        gpx_stream_release(all.streams[i]);
     }
     if (status == GPX_OK)
         *graph = made;

@@ -15,11 +15,6 @@ static void add_tracks(gpx_member *member) {
     }
 }
 
-static gpx_status record(gpx_stream *stream, gpx_event **event) {
-    GPX_TRY(gpx_event_take(stream->device->context, true, event));
-    return GPX_QUEUE(stream, cuEventRecord, (*event)->handle);
-}
-
 gpx_status gpx_span_begin(gpx_spans *spans, gpx_member *member, uint32_t stream, const char *name, const char *category,
                           gpx_range items) {
     if (!spans)
@@ -32,7 +27,7 @@ gpx_status gpx_span_begin(gpx_spans *spans, gpx_member *member, uint32_t stream,
     *added = (gpx_open_span){{name, spans->is_waited_for ? category : "queued", member->trace_process,
                               FIRST_TRACK + stream, gpx_now(), 0, items.first, items.count},
                              member->streams[stream]};
-    return spans->is_waited_for ? record(added->stream, &added->start) : GPX_OK;
+    return spans->is_waited_for ? gpx_stream_record(added->stream, true, &added->start) : GPX_OK;
 }
 
 gpx_status gpx_span_end(gpx_spans *spans) {
@@ -40,28 +35,23 @@ gpx_status gpx_span_end(gpx_spans *spans) {
         return GPX_OK;
     gpx_open_span *latest = &spans->all.items[spans->all.count - 1];
     latest->span.end = gpx_now();
-    return spans->is_waited_for ? record(latest->stream, &latest->end) : GPX_OK;
-}
-
-static gpx_status read_time(const gpx_stream *stream, const gpx_event *event, const gpx_event *present, uint64_t now,
-                            uint64_t *time) {
-    float milliseconds;
-    GPX_TRY(GPX_DRIVER_CALL(stream->device->name, cuEventElapsedTime, &milliseconds, event->handle, present->handle));
-    *time = now - (milliseconds > 0 ? (uint64_t)(milliseconds * (double)GPX_MILLISECOND) : 0);
-    return GPX_OK;
+    return spans->is_waited_for ? gpx_stream_record(latest->stream, true, &latest->end) : GPX_OK;
 }
 
 /* Puts the spans of one stream, which is idle, on the host's clock, by way of an event whose time on both is known. */
 static gpx_status read_times(gpx_spans *spans, gpx_stream *stream, gpx_event **present) {
     GPX_ENTER(stream->device->context);
-    GPX_TRY(record(stream, present));
+    GPX_TRY(gpx_stream_record(stream, true, present));
     GPX_TRY(gpx_stream_finish(stream));
     uint64_t now = gpx_now();
     GPX_EACH (open, &spans->all) {
         if (open->stream != stream)
             continue;
-        GPX_TRY(read_time(stream, open->start, *present, now, &open->span.start));
-        GPX_TRY(read_time(stream, open->end, *present, now, &open->span.end));
+        uint64_t since_start, since_end;
+        GPX_TRY(gpx_event_interval(open->start, *present, &since_start));
+        GPX_TRY(gpx_event_interval(open->end, *present, &since_end));
+        open->span.start = now - since_start;
+        open->span.end = now - since_end;
         open->stream = NULL;
     }
     return GPX_OK;

@@ -123,10 +123,7 @@ static gpx_status queue_op(const executor *at, gpx_event **event) {
         GPX_TRY(queue_exchange(at));
         GPX_TRY(gpx_span_end(at->how->spans));
     }
-    if (!op->is_awaited)
-        return GPX_OK;
-    GPX_TRY(gpx_event_take(at->member->device->context, false, event));
-    return GPX_QUEUE(at->stream, cuEventRecord, (*event)->handle);
+    return op->is_awaited ? gpx_stream_record(at->stream, false, event) : GPX_OK;
 }
 
 gpx_status gpx_execute_on_streams(const gpx_ops *list, const gpx_execution *how) {

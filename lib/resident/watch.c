@@ -176,10 +176,8 @@ gpx_status gpx_launch_watched(const gpx_group *group, const gpx_plan *plan, cons
     at.chunk.data = memcpy(data, chunk->data, count * sizeof *data);
     at.chunk.params = memcpy(data + 2 * count, chunk->params, count * sizeof *data);
     gpx_status status = launch(&at);
-    gpx_error_mute();
     for (size_t i = 0; i < count; i++)
-        gpx_free(chunk->stream, at.copies[i]);
-    gpx_error_unmute();
+        gpx_free_own(chunk->stream, &at.copies[i]);
     GPX_EACH (bytes, &at.all)
         free(bytes->contents);
     free(at.all.items);

@@ -16,10 +16,9 @@ gpx_status gpx_end_no_sooner_than(gpx_device *device, gpx_stream *stream) {
     if (is_captured)
         return GPX_OK;
     gpx_peering *peering;
-    gpx_event *event;
+    gpx_event *event = NULL;
     GPX_TRY(gpx_peering_of(device, &peering));
-    GPX_TRY(gpx_event_take(stream->device->context, false, &event));
-    gpx_status status = GPX_QUEUE(stream, cuEventRecord, event->handle);
+    gpx_status status = gpx_stream_record(stream, false, &event);
     if (status == GPX_OK)
         status = hold_back(peering, event);
     gpx_event_give_back(event);

@@ -69,8 +69,7 @@ static void drain(const gpx_device *device, CUstream stream) {
 static gpx_status run(gpx_stream *stream, relay *state) {
     GPX_TRY(gpx_peer_of(state->copy->sender, state->copy->receiver, &state->sender));
     GPX_TRY(gpx_peer_of(state->copy->receiver, state->copy->sender, &state->receiver));
-    GPX_TRY(gpx_event_take(stream->device->context, false, &state->ready));
-    GPX_TRY(GPX_QUEUE(stream, cuEventRecord, state->ready->handle));
+    GPX_TRY(gpx_stream_record(stream, false, &state->ready));
 
     pthread_mutex_lock(&state->receiver->relay_lock);
     gpx_status status = pass_pieces(state);

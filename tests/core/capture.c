@@ -2,6 +2,8 @@
 #include "support/entry_points.h"
 #include "support/support.h"
 
+#include <sched.h>
+
 enum { CAPTURE_MODE_GLOBAL = 0 };
 
 static void begin_capture(gpx_stream *stream) {
@@ -95,6 +97,46 @@ TEST(a_copy_between_gpus_is_refused_in_a_capture_which_survives) {
     assert_ok(gpx_free(elsewhere, foreign));
     gpx_stream_release(elsewhere);
     test_rig_close(&rig);
+}
+
+TEST(a_stream_that_has_joined_a_capture_refuses_a_copy_that_may_wait) {
+    need_capture();
+    test_rig rig = test_rig_open(test_device(0));
+    gpx_stream *joiner = test_stream(rig.device);
+    unsigned *memory = test_device_memory(rig.stream, sizeof *memory), pageable = 0;
+    begin_capture(rig.stream);
+    gpx_status launched = test_launch(&rig, "nothing", NULL);
+    gpx_event *fork = test_event(rig.stream, 0);
+    gpx_status joined = gpx_stream_wait(joiner, fork), upload = gpx_copy(joiner, memory, &pageable, sizeof pageable);
+    end_capture_and_replay(rig.stream, 1);
+    assert_ok(launched);
+    assert_ok(joined);
+    assert_fails(upload, GPX_ERROR_INVALID, "pin it");
+    assert_ok(gpx_free(rig.stream, memory));
+    gpx_event_release(fork);
+    gpx_stream_release(joiner);
+    test_rig_close(&rig);
+}
+
+/* The first thread captures, and the others take events from the same device meanwhile. */
+static void record_and_release(int thread, void *device) {
+    test_rig rig = test_rig_open(device);
+    for (int round = 0; round < 50; round++) {
+        if (thread == 0)
+            begin_capture(rig.stream);
+        for (int i = 0; i < 20; i++) {
+            gpx_event_release(test_event(rig.stream, 0));
+            sched_yield();
+        }
+        if (thread == 0)
+            end_capture_and_replay(rig.stream, 0);
+    }
+    test_rig_close(&rig);
+}
+
+TEST(an_event_that_is_released_in_a_capture_does_not_reach_another_thread) {
+    need_capture();
+    test_race(3, record_and_release, test_device(0));
 }
 
 typedef struct bystander {

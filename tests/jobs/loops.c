@@ -74,6 +74,30 @@ JOB_TEST(a_repeated_run_makes_a_few_graph_launches_and_nothing_else) {
     assert_int_equal(group_stats_since(group, stats).bytes_from_peers, 64 * 2 * borders * WORD);
 }
 
+static void *run_some_passes(void *loop) {
+    run(loop, (gpx_loop_options){.most_passes = 40});
+    return NULL;
+}
+
+JOB_TEST(the_events_of_a_loops_capture_do_not_reach_another_thread) {
+    const gpx_sim *sim = test_need_simulator();
+    gpx_array *x;
+    gpx_loop *loop = make_numbering_loop(open_group(3), &x);
+    gpx_stream *stream = test_stream(device_at(0));
+    sim->hold("cuStreamEndCapture", 0);
+    pthread_t runner = test_start(run_some_passes, loop);
+    bool is_capturing = sim->await_held(1, TEST_PATIENCE_MS);
+    uint64_t misuses = sim->misuses();
+    for (int i = 0; i < 20; i++)
+        gpx_event_release(test_event(stream, 0));
+    sim->release_held();
+    test_join(runner);
+    gpx_stream_release(stream);
+    assert_true(is_capturing);
+    assert_int_equal(sim->misuses(), misuses);
+    assert_numbered(x, 40);
+}
+
 JOB_TEST(a_loop_runs_on_streams_where_the_driver_has_no_graphs) {
     const gpx_sim *sim = test_need_simulator();
     TEST_IN_CHILD();

@@ -165,6 +165,9 @@ operation *issue(stream *queue, operation *work) {
 }
 
 void record_capture_point(capture_point *event, const stream *queue) {
+    const graph *earlier = capture_of(event);
+    if (earlier && earlier != capture_of(&queue->captured) && !pthread_equal(earlier->thread, pthread_self()))
+        report_misuse("the event is part of another thread's capture, and the driver can crash on that race");
     enter_capture(event, capture_of(&queue->captured) ? queue->captured.graph : NULL);
     if (event->graph)
         add_dependencies(event, queue->captured.nodes, queue->captured.count);
