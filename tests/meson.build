@@ -29,7 +29,8 @@ subdir('docs')
 
 foreach extra_suites : [[], ['large']]
   foreach name, program : extra_suites == [] ? tests_on_every_driver : large_tests_on_every_driver
-    test(name, gpx_sim, args: ['-n', '4', program], suite: ['sim'] + extra_suites, timeout: 300)
+    # These are the longest, so they start first.
+    test(name, gpx_sim, args: ['-n', '4', program], suite: ['sim'] + extra_suites, timeout: 300, priority: 1)
     test(name, with_gpu, args: [program], suite: ['gpu'] + extra_suites, timeout: 300)
     test(name, with_gpu, args: [gpx_sim, '--real', '-n', '4', program], suite: ['views'] + extra_suites, timeout: 300)
   endforeach
