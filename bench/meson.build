@@ -60,9 +60,9 @@ install_symlink('gpx-scaling',
 )
 
 bench_targets = executable('targets',
-  'targets/balance.c', 'targets/calls.c', 'targets/copy.c', 'targets/filter.c', 'targets/frames.c', 'targets/huge_job.c',
-  'targets/jacobi.c', 'targets/jobs.c', 'targets/main.c', 'targets/monte_carlo.c', 'targets/resources.c',
-  'targets/setup.c', 'targets/shapes.c', 'targets/staging.c', 'targets/trace.c', 'targets/two_cpus.c',
+  'targets/balance.c', 'targets/calls.c', 'targets/copy.c', 'targets/filter.c', 'targets/frames.c', 'targets/hosts.c',
+  'targets/huge_job.c', 'targets/jacobi.c', 'targets/jobs.c', 'targets/main.c', 'targets/monte_carlo.c',
+  'targets/resources.c', 'targets/setup.c', 'targets/shapes.c', 'targets/staging.c', 'targets/trace.c',
   'targets/reading.c', gpx_ptx_sources,
   'targets/cg.c', 'targets/cg_graph.c', 'targets/jacobi_loop.c', 'targets/k_means.c', 'targets/loops.c', cg_loop_sources,
   include_directories: '../examples',

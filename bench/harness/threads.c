@@ -5,7 +5,6 @@
 #include <err.h>
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -30,10 +29,15 @@ typedef struct timing {
     double seconds[MAX_THREADS];
 } timing;
 
-int cpu_count(void) {
+cpu_set_t allowed_cpus(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         err(EXIT_FAILURE, "sched_getaffinity");
+    return allowed;
+}
+
+int cpu_count(void) {
+    cpu_set_t allowed = allowed_cpus();
     return CPU_COUNT(&allowed);
 }
 

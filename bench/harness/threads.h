@@ -2,11 +2,13 @@
 #ifndef BENCH_THREADS_H
 #define BENCH_THREADS_H
 
+#include <sched.h>
 #include <stddef.h>
 
 enum { MAX_THREADS = 64 };
 
 /* The CPUs that this thread may run on. */
+cpu_set_t allowed_cpus(void);
 int cpu_count(void);
 
 /* Where share `index` of `count` even shares of `total` starts. Index `count` gives the end. */

@@ -62,6 +62,9 @@ void case_unequal(setup *run);
 /* frames.c */
 void case_frames(setup *run);
 void case_repeats(setup *run);
+/* hosts.c */
+void case_two_cpus(setup *run);
+void case_busy(setup *run);
 /* copy.c */
 void case_copy(setup *run);
 void case_huge_copy(setup *run);
@@ -80,7 +83,6 @@ void case_cg_large(setup *run);
 void case_cg_bits(setup *run);
 /* A file each. */
 void case_staging(setup *run);
-void case_two_cpus(setup *run);
 void case_reading(setup *run);
 void case_trace(setup *run);
 void case_huge_job(setup *run);

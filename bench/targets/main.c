@@ -44,6 +44,7 @@ static const named_case cases[] = {
     {"huge-copy", case_huge_copy, "copies of more than 4 GiB, with every byte checked", 1},
     {"growth", case_growth, "time and memory at ten times the chunks, modules and streams", 3},
     {"staging", case_staging, "the large job under each variant of staging, and under the library's choice", 7, true},
+    {"busy", case_busy, "the same while a quarter of the CPUs fight for the cache and the memory", 7, true},
     {"unequal", case_unequal, "all devices against the ideal time, as under gpx-sim --speeds 1,1,4", 3, true},
 };
 

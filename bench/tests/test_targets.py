@@ -37,8 +37,9 @@ class Targets(ProgramTest):
         self.assertRegex(report, r"on 3 simulated devices and not the first alone\n.*\n  libgpx / the ideal time +\d")
         self.assert_fails(targets("unequal", sim="-n 1"), "two devices or more")
 
-    def test_staging_shows_each_variant_beside_the_choice(self) -> None:
-        report = self.output_of(targets("staging"))
+    def test_staging_shows_each_variant_beside_the_choice_on_a_busy_host_too(self) -> None:
+        report = self.output_of(targets("busy"))
+        self.assertEqual(cases_in(report), ["busy", "staging"])
         self.assertRegex(report, r"(?s)short download ring / link.*libgpx / link.*libgpx / link and touching")
 
     def test_wrong_results_are_noticed(self) -> None:
