@@ -130,12 +130,16 @@ gpx_status gpx_group_sync(gpx_group *group) {
     return status;
 }
 
-gpx_status gpx_group_trim(gpx_group *group) {
-    GPX_REQUIRE(group);
-    GPX_TRY(gpx_group_begin_turn(group));
+void gpx_group_trim_pipeline(gpx_group *group) {
     gpx_await_all_tasks(&group->hazards);
     if (group->pipeline)
         group->pipeline->trim(group->pipeline);
+}
+
+gpx_status gpx_group_trim(gpx_group *group) {
+    GPX_REQUIRE(group);
+    GPX_TRY(gpx_group_begin_turn(group));
+    gpx_group_trim_pipeline(group);
     gpx_status status = GPX_OK;
     for (uint32_t i = 0; i < group->size && status == GPX_OK; i++)
         status = gpx_member_trim(&group->members[i]);

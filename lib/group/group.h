@@ -51,6 +51,9 @@ gpx_status gpx_group_wait(gpx_group *group);
 /* Waits for all its streams, whatever has gone wrong. */
 void gpx_group_drain(gpx_group *group);
 
+/* In the group's turn: waits for all tasks, and frees what the host pipeline keeps on the devices. */
+void gpx_group_trim_pipeline(gpx_group *group);
+
 /* The stream that orders a device's work from call to call. */
 static inline gpx_stream *gpx_group_stream(const gpx_group *group, uint32_t member) {
     return group->members[member].streams[0];

@@ -6,7 +6,7 @@
 /* Pinning is slow, and growing waits for the stream. */
 #define PINNED_STEP (64 * GPX_KIB)
 
-static void free_device(gpx_scratch *scratch, gpx_stream *stream) {
+void gpx_scratch_free_device(gpx_scratch *scratch, gpx_stream *stream) {
     gpx_free_own(stream, &scratch->device);
     scratch->device_bytes = 0;
 }
@@ -24,7 +24,7 @@ static void free_pinned(gpx_scratch *scratch, gpx_stream *stream) {
 
 gpx_status gpx_scratch_reserve(gpx_scratch *scratch, gpx_stream *stream, uint64_t device_bytes, uint64_t pinned_bytes) {
     if (device_bytes > scratch->device_bytes) {
-        free_device(scratch, stream);
+        gpx_scratch_free_device(scratch, stream);
         GPX_TRY(gpx_alloc_own(stream, device_bytes, &scratch->device));
         scratch->device_bytes = device_bytes;
     }
@@ -38,6 +38,6 @@ gpx_status gpx_scratch_reserve(gpx_scratch *scratch, gpx_stream *stream, uint64_
 }
 
 void gpx_scratch_free(gpx_scratch *scratch, gpx_stream *stream) {
-    free_device(scratch, stream);
+    gpx_scratch_free_device(scratch, stream);
     free_pinned(scratch, stream);
 }

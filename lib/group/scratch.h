@@ -14,6 +14,7 @@ typedef struct gpx_scratch {
 
 /* Makes it at least that large. What has to grow loses its contents. */
 gpx_status gpx_scratch_reserve(gpx_scratch *scratch, gpx_stream *stream, uint64_t device_bytes, uint64_t pinned_bytes);
+void gpx_scratch_free_device(gpx_scratch *scratch, gpx_stream *stream);
 void gpx_scratch_free(gpx_scratch *scratch, gpx_stream *stream);
 
 #endif

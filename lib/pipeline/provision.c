@@ -24,9 +24,29 @@ static const gpx_device *device_of(const gpx_worker *worker) {
     return worker->group->members[worker->position].device;
 }
 
-static uint64_t ceiling_of(const gpx_worker *worker) {
+static gpx_scratch *scratch_of(const gpx_worker *worker) {
+    return &worker->group->members[worker->position].scratch;
+}
+
+static uint64_t scratch_needed(const request *all, const gpx_worker *worker) {
+    return all->plan->has_arrays ? all->task->step.parts[worker->position].device_bytes : 0;
+}
+
+/* The largest workspace that fits beside that much scratch memory. `scratch` is at most the group's limit. */
+static uint64_t ceiling_of(const gpx_worker *worker, uint64_t scratch) {
     uint64_t limit = worker->group->device_memory_limit, capacity = device_of(worker)->context->info.memory_bytes;
-    return limit != 0 ? gpx_min(limit, capacity) : capacity;
+    return limit != 0 ? gpx_min(limit - scratch, capacity) : capacity;
+}
+
+static void describe_ceiling(const gpx_worker *worker, uint64_t ceiling) {
+    uint64_t limit = worker->group->device_memory_limit;
+    if (ceiling == limit)
+        gpx_error_set(0, "the group's device_memory_limit is %" PRIu64, limit);
+    else if (ceiling == device_of(worker)->context->info.memory_bytes)
+        gpx_error_set(0, "all its memory is %" PRIu64, ceiling);
+    else
+        gpx_error_set(0, "the group's device_memory_limit is %" PRIu64 ", and reductions and halos take %" PRIu64,
+                      limit, limit - ceiling);
 }
 
 static uint32_t bulkiest_argument(const gpx_plan *plan) {
@@ -49,25 +69,53 @@ static gpx_status leave_out_or_refuse(request *all, const gpx_worker *worker, ui
     return GPX_ERROR_NO_MEMORY;
 }
 
-static gpx_status fit_to_ceiling(request *all, gpx_worker *worker) {
-    gpx_sizes *wanted = &all->wanted[worker->position];
-    uint64_t least = gpx_least_bytes_needed(all->plan, wanted), ceiling = ceiling_of(worker);
-    if (least > ceiling) {
-        bool is_limit = ceiling == worker->group->device_memory_limit;
-        gpx_error_set(0, "%s is %" PRIu64, is_limit ? "the group's device_memory_limit" : "all its memory", ceiling);
-        return leave_out_or_refuse(all, worker, least);
-    }
-    gpx_fit_sizes(all->plan, ceiling, wanted);
-    /* Isolated arguments have allocations of their own, and with one chunk at a time they need no more. */
-    wanted->depth = worker->group->isolates_arguments ? 1 : wanted->depth;
-    return gpx_workspace_hold(&worker->keeper, &all->task->assignments[worker->position].workspace);
-}
-
 static uint64_t least_bytes(const request *all, const gpx_worker *worker) {
     const gpx_sizes *wanted = &all->wanted[worker->position];
     /* A reduction's bits must not depend on how much memory happens to be free. */
     return all->plan->cut.chunking == GPX_CHUNKS_FIXED ? all->plan->whole_bytes + wanted->slot_bytes
                                                        : gpx_least_bytes_needed(all->plan, wanted);
+}
+
+/* Frees scratch memory that earlier jobs left, if this job's workspace needs the room. */
+static gpx_status shrink_scratch(const request *all, gpx_worker *worker) {
+    gpx_scratch *scratch = scratch_of(worker);
+    if (gpx_bytes_needed(all->plan, &all->wanted[worker->position]) <= ceiling_of(worker, scratch->device_bytes))
+        return GPX_OK;
+    gpx_await_all_tasks(&worker->group->hazards);
+    gpx_scratch_free_device(scratch, worker->keeper.allocator);
+    return gpx_scratch_reserve(scratch, worker->keeper.allocator, scratch_needed(all, worker), 0);
+}
+
+/* Scratch memory varies with the devices and fixed cuts must not, so the two halve what whole arguments leave. */
+static void cut_beside_scratch(request *all, const gpx_worker *worker) {
+    gpx_sizes *wanted = &all->wanted[worker->position];
+    uint64_t least = gpx_least_bytes_needed(all->plan, wanted), whole = all->plan->whole_bytes;
+    uint64_t ceiling = gpx_max(ceiling_of(worker, 0), least);
+    gpx_fit_sizes(all->plan, gpx_max(least, whole + (ceiling - whole) / 2), wanted);
+}
+
+static gpx_status fit_to_ceiling(request *all, gpx_worker *worker) {
+    const gpx_plan *plan = all->plan;
+    gpx_sizes *wanted = &all->wanted[worker->position];
+    uint64_t limit = worker->group->device_memory_limit, ceiling = ceiling_of(worker, scratch_needed(all, worker));
+    uint64_t least = gpx_least_bytes_needed(plan, wanted), kept = scratch_of(worker)->device_bytes;
+    if (limit != 0 && plan->cut.chunking == GPX_CHUNKS_FIXED && gpx_chunks_may_need_scratch(plan)) {
+        cut_beside_scratch(all, worker);
+        least = least_bytes(all, worker);
+    }
+    /* Slightly smaller chunks cost less than jobs that take turns in freeing each other's memory. */
+    if (plan->cut.chunking == GPX_CHUNKS_FREE && kept <= limit / 4 && least <= ceiling_of(worker, kept))
+        ceiling = ceiling_of(worker, kept);
+    if (least > ceiling) {
+        describe_ceiling(worker, ceiling);
+        return leave_out_or_refuse(all, worker, least);
+    }
+    gpx_fit_sizes(plan, ceiling, wanted);
+    /* Isolated arguments have allocations of their own, and with one chunk at a time they need no more. */
+    wanted->depth = worker->group->isolates_arguments ? 1 : wanted->depth;
+    if (limit != 0)
+        GPX_TRY(shrink_scratch(all, worker));
+    return gpx_workspace_hold(&worker->keeper, &all->task->assignments[worker->position].workspace);
 }
 
 static bool holds(gpx_workspace_layout has, gpx_workspace_layout needs) {
@@ -97,7 +145,7 @@ static gpx_status provide(request *all, gpx_worker *worker, uint64_t allowance) 
     gpx_workspace_layout layout = {all->plan->whole_bytes, sizes->slot_bytes, 1, sizes->depth};
     if (all->task->is_submitted && allowance == UINT64_MAX && !group->isolates_arguments) {
         gpx_workspace_layout roomy = for_a_stream(layout, (*workspace)->layout);
-        layout = gpx_layout_bytes(roomy) <= ceiling_of(worker) ? roomy : layout;
+        layout = gpx_layout_bytes(roomy) <= ceiling_of(worker, scratch_of(worker)->device_bytes) ? roomy : layout;
     }
     if (holds((*workspace)->layout, layout))
         return GPX_OK;
@@ -142,15 +190,19 @@ static bool can_allocate(gpx_worker *worker, uint64_t bytes) {
 }
 
 /* Halves the allowance until the context has that much for each. A job that is run again settles for what it got
- * before, and so allocates nothing, until there is as much again to be had. */
+ * before, and so allocates nothing, until there is as much again to be had, or all up to the limit. */
 static gpx_status provide_context(request *all, gpx_worker *leader) {
-    uint64_t wanted = 0, least = UINT64_MAX, held = 0, whole = all->plan->whole_bytes;
+    uint64_t wanted = 0, least = UINT64_MAX, held = 0, spare = UINT64_MAX, whole = all->plan->whole_bytes;
     EACH_SHARER(worker, all, leader) {
         wanted = gpx_max(wanted, gpx_bytes_needed(all->plan, &all->wanted[worker->position]));
         least = gpx_min(least, least_bytes(all, worker));
-        held += all->task->assignments[worker->position].workspace->bytes;
+        uint64_t own = all->task->assignments[worker->position].workspace->bytes;
+        held += own;
+        if (worker->group->device_memory_limit != 0)
+            spare = gpx_min(spare, ceiling_of(worker, scratch_of(worker)->device_bytes) - own);
     }
-    bool settles = wanted > 0 && wanted == leader->refused_bytes && held > 0 && !can_allocate(leader, held);
+    bool settles =
+        wanted > 0 && wanted == leader->refused_bytes && held > 0 && !can_allocate(leader, gpx_min(held, spare));
     uint64_t allowance = settles ? leader->granted_bytes : UINT64_MAX;
     gpx_status status = provide_all(all, leader, allowance);
     for (uint64_t next = gpx_min(allowance, wanted); allowance > 0 && gpx_is_out_of_device_memory(status);

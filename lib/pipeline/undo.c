@@ -43,7 +43,7 @@ static gpx_status copy(const original *saved, bool restores) {
     return gpx_stream_sync(saved->stream);
 }
 
-static gpx_status save(gpx_undo *undo, gpx_stream *stream, gpx_rows place, uint64_t size) {
+static gpx_status save(gpx_undo *undo, gpx_stream *stream, gpx_rows place, uint64_t size, bool prefers_device) {
     if (size == 0)
         return GPX_OK;
     original *saved = malloc(sizeof *saved);
@@ -51,7 +51,7 @@ static gpx_status save(gpx_undo *undo, gpx_stream *stream, gpx_rows place, uint6
         return GPX_OUT_OF_HOST_MEMORY("a job");
     *saved = (original){undo->originals, stream, place, size};
     undo->originals = saved;
-    gpx_status status = stream ? gpx_alloc_own(stream, size, &saved->copy) : GPX_ERROR_NO_MEMORY;
+    gpx_status status = prefers_device ? gpx_alloc_own(stream, size, &saved->copy) : GPX_ERROR_NO_MEMORY;
     saved->copy_is_on_device = status == GPX_OK;
     if (status == GPX_ERROR_NO_MEMORY)
         status =
@@ -63,18 +63,19 @@ static gpx_status save_host_array(gpx_undo *undo, const gpx_plan_arg *arg, uint6
     const gpx_arg *spec = &arg->spec;
     if (arg->home != GPX_HOME_ITEMS) {
         gpx_extent all = gpx_chunk_extent(arg, (gpx_range){0, items}, gpx_address(spec->to));
-        return save(undo, NULL, gpx_one_row(gpx_pointer(all.start), all.size), all.size);
+        return save(undo, NULL, gpx_one_row(gpx_pointer(all.start), all.size), all.size, false);
     }
     for (int64_t plane = 0; plane < (int64_t)gpx_plane_count(spec); plane++)
         GPX_TRY(save(undo, NULL, (gpx_rows){(char *)spec->to + plane * spec->plane_stride, spec->size, spec->stride},
-                     items * spec->size));
+                     items * spec->size, false));
     return GPX_OK;
 }
 
 static gpx_status save_shards(gpx_undo *undo, gpx_group *group, const gpx_array *array) {
     for (uint32_t i = 0; i < group->size; i++) {
         gpx_extent own = gpx_items_extent(array, i, array->holdings[i].items);
-        GPX_TRY(save(undo, gpx_group_stream(group, i), gpx_one_row(gpx_pointer(own.start), own.size), own.size));
+        GPX_TRY(save(undo, gpx_group_stream(group, i), gpx_one_row(gpx_pointer(own.start), own.size), own.size,
+                     group->device_memory_limit == 0));
     }
     return GPX_OK;
 }

@@ -10,6 +10,9 @@ gpx_status gpx_resident_prepare(gpx_step *step, gpx_group *group, const gpx_plan
     for (uint32_t i = 0; i < group->size; i++) {
         gpx_step_part *part = &step->parts[i];
         gpx_scratch *scratch = &group->members[i].scratch;
+        /* The limit covers the pipeline's workspace too, which will be made again in the room that is left. */
+        if (group->device_memory_limit != 0 && part->device_bytes > scratch->device_bytes)
+            gpx_group_trim_pipeline(group);
         GPX_TRY(gpx_scratch_reserve(scratch, gpx_group_stream(group, i), part->device_bytes, part->pinned_bytes));
         part->scratch = scratch;
     }

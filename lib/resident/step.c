@@ -167,6 +167,15 @@ static gpx_status load_kernels(const gpx_step *step) {
     return GPX_OK;
 }
 
+bool gpx_chunks_may_need_scratch(const gpx_plan *plan) {
+    GPX_EACH_ARGUMENT (arg, plan) {
+        bool is_mirrored = arg->spec.edge == GPX_EDGE_MIRROR || arg->spec.edge == GPX_EDGE_SYMMETRIC;
+        if (arg->home == GPX_HOME_BLOCKS || (arg->source == GPX_FROM_PEERS && (is_mirrored || arg->spec.planes > 1)))
+            return true;
+    }
+    return false;
+}
+
 static gpx_status check_memory_limit(const gpx_step *step) {
     uint64_t limit = step->group->device_memory_limit;
     for (uint32_t i = 0; limit > 0 && i < step->group->size; i++)

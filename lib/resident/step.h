@@ -65,6 +65,9 @@ static inline bool gpx_needs_landing(const gpx_plan_arg *arg, const gpx_fetch *f
     return fetch->is_reversed || arg->spec.planes > 1;
 }
 
+/* For a job whose chunks the host pipeline runs: whether its step takes scratch memory on the devices of some group. */
+bool gpx_chunks_may_need_scratch(const gpx_plan *plan);
+
 /* Takes a bound plan, which must outlive the step. Close the step after a failure too; one of zeros may be closed. */
 gpx_status gpx_step_open(gpx_step *step, gpx_group *group, const gpx_plan *plan, const gpx_range *ranges);
 void gpx_step_close(gpx_step *step);

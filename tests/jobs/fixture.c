@@ -283,6 +283,14 @@ bool is_asleep(int thread) {
     return asleep;
 }
 
+void assert_job_copies(gpx_group *group, size_t size) {
+    void *from = random_bytes(size), *to = zeros(size);
+    assert_ok(copy_by_job(group, to, from, size));
+    assert_same_bytes(to, from, size);
+    release_early(to);
+    release_early(from);
+}
+
 gpx_status launch_chunk(const gpx_chunk *chunk, void *kernel) {
     return gpx_launch(chunk->stream, kernel, &(gpx_shape){.threads = {chunk->count}}, chunk->params);
 }

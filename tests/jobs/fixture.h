@@ -95,6 +95,7 @@ gpx_status copy_on_device(const gpx_chunk *chunk, void *user);
 
 /* Copies `size` bytes, a multiple of 4, by such a job. Any thread may call it. */
 gpx_status copy_by_job(gpx_group *group, void *to, const void *from, size_t size);
+void assert_job_copies(gpx_group *group, size_t size);
 
 /* A body that launches the kernel in `user`, with a thread for each item. */
 gpx_status launch_chunk(const gpx_chunk *chunk, void *kernel);

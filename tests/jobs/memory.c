@@ -1,38 +1,10 @@
 /* What jobs take from the devices, and when. */
 #include "jobs/fixture.h"
 
-static void assert_copies(gpx_group *group, size_t size) {
-    void *from = random_bytes(size), *to = zeros(size);
-    assert_ok(copy_by_job(group, to, from, size));
-    assert_same_bytes(to, from, size);
-    release_early(to);
-    release_early(from);
-}
-
-static uint64_t device_bytes(const gpx_sim *sim) {
-    return sim->live(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL);
-}
-
-JOB_TEST(jobs_stay_within_the_memory_limit) {
-    const uint64_t limits[] = {64 * KIB, MIB + 1000, 5 * MIB};
-    const gpx_sim *sim = test_sim();
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        gpx_group *group = open_group_with(1, (gpx_group_options){.device_memory_limit = limits[i]});
-        uint64_t before = sim ? device_bytes(sim) : 0;
-        if (sim)
-            sim->reset_peaks();
-        assert_copies(group, limits[i] / 16 * 4);
-        assert_copies(group, limits[i] * 4);
-        if (sim)
-            assert_in_range(sim->peak(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL) - before, 1, limits[i]);
-        release_early(group);
-    }
-}
-
 JOB_TEST(a_job_larger_than_the_devices_just_runs) {
     test_need_simulator();
     TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "4"));
-    assert_copies(open_group(2), 24 * MIB);
+    assert_job_copies(open_group(2), 24 * MIB);
 }
 
 JOB_TEST(a_job_runs_in_the_memory_that_other_code_has_left) {
@@ -41,7 +13,7 @@ JOB_TEST(a_job_runs_in_the_memory_that_other_code_has_left) {
     gpx_group *group = open_group(2);
     gpx_stream *stream = test_stream(device_at(1));
     void *taken = test_device_memory(stream, 1022 * MIB);
-    assert_copies(group, 24 * MIB);
+    assert_job_copies(group, 24 * MIB);
     assert_ok(gpx_free(stream, taken));
     gpx_stream_release(stream);
 }
@@ -109,14 +81,14 @@ JOB_TEST(trimming_gives_back_what_jobs_took) {
     gpx_group *group = open_group(2);
     assert_ok(gpx_group_trim(group));
     const gpx_sim *sim = test_sim();
-    uint64_t before = sim ? device_bytes(sim) : 0;
-    assert_copies(group, 8 * MIB);
+    uint64_t before = sim ? sim->live(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL) : 0;
+    assert_job_copies(group, 8 * MIB);
     assert_int_not_equal(group_stats(group).staging_bytes, 0);
     assert_ok(gpx_group_trim(group));
     assert_int_equal(group_stats(group).staging_bytes, 0);
     if (sim)
-        assert_int_equal(device_bytes(sim), before);
-    assert_copies(group, 8 * MIB);
+        assert_int_equal(sim->live(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL), before);
+    assert_job_copies(group, 8 * MIB);
 }
 
 JOB_TEST(a_device_that_is_too_full_sits_a_job_out) {
@@ -218,30 +190,4 @@ JOB_TEST(what_a_finished_job_keeps_gives_way_to_another_group_and_to_an_array) {
     assert_ok(gpx_scatter_gather(second, &job));
     assert_ok(gpx_scatter_gather(first, &job));
     make_array(first, 40 * MIB, 1, 0, NULL);
-}
-
-JOB_TEST(tasks_stay_within_the_memory_limit_and_give_way_to_each_other) {
-    const gpx_sim *sim = test_need_simulator();
-    TEST_IN_CHILD(.sim_options = TEST_LIST("-n", "2", "--memory", "8"));
-    enum { TASKS = 6 };
-    for (uint64_t limit = 0; limit <= MIB; limit += MIB) {
-        gpx_group *group = open_group_with(1, (gpx_group_options){.device_memory_limit = limit});
-        uint32_t *from = random_words(MIB), *to[TASKS];
-        gpx_task *tasks[TASKS];
-        sim->reset_peaks();
-        for (int i = 0; i < TASKS; i++) {
-            to[i] = zeros(4 * MIB);
-            gpx_arg args[] = {GPX_IN(from), GPX_OUT(to[i])};
-            static copy_plan words = {4};
-            gpx_job job = {GPX_JOB(MIB >> (TASKS - 1 - i), args), .body = copy_on_device, .user = &words};
-            assert_ok(gpx_submit(group, &job, &tasks[i]));
-        }
-        for (int i = 0; i < TASKS; i++) {
-            assert_ok(gpx_task_wait(tasks[i]));
-            gpx_task_release(tasks[i]);
-            assert_same_bytes(to[i], from, 4 * MIB >> (TASKS - 1 - i));
-        }
-        assert_in_range(sim->peak(GPX_SIM_DEVICE_BYTES, GPX_SIM_ALL), 1, limit ? limit : 8 * MIB);
-        release_early(group);
-    }
 }

@@ -6,9 +6,9 @@ job_fixture = static_library('job_fixture', 'fixture.c', 'main.c', random_job_so
 
 jobs = executable('jobs',
   'arguments.c', 'arrays.c', 'async.c', 'callbacks.c', 'chunks.c', 'collectives.c', 'failures.c', 'globals.c',
-  'groups.c', 'halos.c', 'isolation.c', 'kernel_checks.c', 'loops.c', 'memory.c', 'parameters.c', 'planes.c',
-  'properties.c', 'ragged.c', 'ragged_arrays.c', 'reductions.c', 'refusals.c', 'same_answer.c', 'staging.c', 'tasks.c',
-  'threads.c', 'trace.c', 'variable.c',
+  'groups.c', 'halos.c', 'isolation.c', 'kernel_checks.c', 'loops.c', 'memory.c', 'memory_limit.c', 'parameters.c',
+  'planes.c', 'properties.c', 'ragged.c', 'ragged_arrays.c', 'reductions.c', 'refusals.c', 'same_answer.c', 'staging.c',
+  'tasks.c', 'threads.c', 'trace.c', 'variable.c',
   link_with: job_fixture,
   dependencies: test_support_dep,
 )

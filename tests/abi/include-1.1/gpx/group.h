@@ -19,7 +19,7 @@ typedef struct gpx_group_options {
     /* The most threads that copy for a job, the caller included. 0: the variable GPX_HOST_THREADS, else as many as
      * there are CPUs that the process may use. A job with a `body` has at least one for each device. */
     uint32_t host_threads;
-    /* The most bytes that jobs keep on each device, resident arrays aside. 0: the library chooses. */
+    /* The most bytes that jobs keep on each device, resident arrays and loops aside. 0: the library chooses. */
     uint64_t device_memory_limit;
 } gpx_group_options;
 
