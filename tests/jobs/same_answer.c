@@ -77,6 +77,9 @@ static gpx_status note_longest(const gpx_chunk *chunk, void *longest) {
 
 JOB_TEST(no_chunk_has_more_bytes_of_an_argument_than_an_int_can_index) {
     enum { ROWS = 40000, ROW_BYTES = 65536 };
+#ifdef __SANITIZE_THREAD__
+    test_skip("a build without TSan, whose shadow of this array takes 10 GB");
+#endif
     test_need_simulator();
     gpx_group *group = open_group(1);
     gpx_arg args[] = {GPX_RESIDENT(make_array(group, ROWS, ROW_BYTES, 0, NULL))};
