@@ -110,7 +110,7 @@ static uint32_t queue_depth(const gpx_plan *plan, gpx_prospect prospect) {
 
 gpx_sizes gpx_choose_sizes(const gpx_plan *plan, gpx_prospect prospect) {
     gpx_range range = prospect.range;
-    if (range.count == 0 || prospect.fraction == 0)
+    if (range.count == 0)
         return (gpx_sizes){0};
     const gpx_cut *cut = &plan->cut;
     bool is_shared = prospect.has_company && cut->sharing == GPX_SHARE_ON_DEMAND;

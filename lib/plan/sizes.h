@@ -17,7 +17,7 @@ typedef struct gpx_sizes {
 /* What is known of a device's part in a job beforehand. */
 typedef struct gpx_prospect {
     gpx_range range;    /* that it may take from */
-    double fraction;    /* of the whole job, that it is likely to get if it competes for chunks; 0 if it sits out */
+    double fraction;    /* of the whole job, that it is likely to get if it competes for chunks; above 0 */
     uint64_t threads;   /* that it runs at once */
     uint32_t sharers;   /* of its context's hardware queues, among the devices that take part, and with itself */
     bool has_company;   /* other devices take part */
