@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { CACHED, STREAMED, CHOICE = GPX_VARIANTS, LINK, TOUCH, TOUCHING_THREADS = 16 };
+enum { CHOICE = GPX_VARIANTS, LINK, TOUCH, TOUCHING_THREADS = 16 };
 
 typedef struct forced_map {
     map job; /* first, so that this serves as the state of a map's contender */
@@ -52,7 +52,7 @@ static void race_into_touched_pages(setup *run, map job) {
     enter_variants(run, &job, names, states, all);
     run_race(run, all, COUNT_OF(all));
     /* Cached uploads lose only where others fight for the shared cache. */
-    bool is_busy = ratio_of(&all[CACHED], &all[STREAMED]).median > 1.1;
+    bool is_busy = ratio_of(&all[GPX_CACHED_UPLOADS], &all[GPX_STREAMED_UPLOADS]).median > 1.1;
     printf("  The host looks %s.\n", is_busy ? "busy" : "quiet");
     print_against(run, all, &all[LINK], at_most(run, is_busy ? 1.3 : 1.15), false);
 }

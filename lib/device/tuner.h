@@ -13,7 +13,8 @@
 
 typedef enum gpx_direction { GPX_UPLOAD, GPX_DOWNLOAD } gpx_direction;
 
-enum { GPX_VARIANTS = 3, GPX_NO_VARIANT = -1 };
+/* The first two variants are the same for every kind of traffic. */
+enum { GPX_CACHED_UPLOADS, GPX_STREAMED_UPLOADS, GPX_VARIANTS = 3, GPX_NO_VARIANT = -1 };
 
 typedef struct gpx_contest {
     uint64_t bytes, nanoseconds;  /* of this window so far */

@@ -12,13 +12,17 @@ static gpx_edge_run find_mirrored_run(int64_t length, int64_t skipped, int64_t p
     return (gpx_edge_run){GPX_RUN_REVERSED, period - phase - 1 + skipped, gpx_min(wanted, (uint64_t)(period - phase))};
 }
 
+bool gpx_edge_is_mirrored(uint32_t edge) {
+    return edge == GPX_EDGE_MIRROR || edge == GPX_EDGE_SYMMETRIC;
+}
+
 gpx_edge_run gpx_find_run(uint32_t edge, uint64_t items, int64_t position, int64_t end) {
     int64_t length = (int64_t)items;
     uint64_t wanted = (uint64_t)(end - position);
     if (edge == GPX_EDGE_PRESENT)
         return (gpx_edge_run){GPX_RUN_CONSECUTIVE, position, wanted};
     /* A lone item is its own mirror image, as if it were clamped. */
-    if ((edge == GPX_EDGE_MIRROR || edge == GPX_EDGE_SYMMETRIC) && length > 1)
+    if (gpx_edge_is_mirrored(edge) && length > 1)
         return find_mirrored_run(length, edge == GPX_EDGE_MIRROR, position, wanted);
     if (edge == GPX_EDGE_WRAP)
         position = (position % length + length) % length;

@@ -169,7 +169,7 @@ static gpx_status load_kernels(const gpx_step *step) {
 
 bool gpx_chunks_may_need_scratch(const gpx_plan *plan) {
     GPX_EACH_ARGUMENT (arg, plan) {
-        bool is_mirrored = arg->spec.edge == GPX_EDGE_MIRROR || arg->spec.edge == GPX_EDGE_SYMMETRIC;
+        bool is_mirrored = gpx_edge_is_mirrored(arg->spec.edge);
         if (arg->home == GPX_HOME_BLOCKS || (arg->source == GPX_FROM_PEERS && (is_mirrored || arg->spec.planes > 1)))
             return true;
     }

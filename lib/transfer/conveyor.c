@@ -26,7 +26,6 @@ typedef struct variant {
 
 /* A thread fills the ring fastest with streaming stores. With so many threads that memory holds them back, it is better
  * to keep the rings in the shared cache, unless other tenants fight for it: then only a short download ring stays. */
-enum { CACHED_UPLOADS, STREAMED_UPLOADS };
 static const variant variants[2][GPX_VARIANTS] = {
     {{GPX_COPY_PREFETCHING, {12, 16}}, {GPX_COPY_STREAMING, {16, 16}}, {GPX_COPY_STREAMING, {16, 8}}},
     /* While downloads fault pages in, each piece keeps a thread busy for long, and a short ring would idle the others.
@@ -150,7 +149,7 @@ static gpx_copy_method usual_method(const gpx_conveyor *conveyor) {
 
 static void tune(gpx_conveyor *conveyor, gpx_piece *piece) {
     bool is_untouched = conveyor->direction == GPX_DOWNLOAD && gpx_rows_look_untouched(&piece->copy);
-    int guess = conveyor->team->saturates_memory ? CACHED_UPLOADS : STREAMED_UPLOADS;
+    int guess = conveyor->team->saturates_memory ? GPX_CACHED_UPLOADS : GPX_STREAMED_UPLOADS;
     gpx_choice choice = gpx_tuner_choose(tuner_of(conveyor), conveyor->direction, is_untouched, guess);
     const variant *chosen = &variants[choice.faults_pages][choice.variant];
     conveyor->buffers_in_use = chosen->ring_buffers[conveyor->direction];
