@@ -73,7 +73,7 @@ JOB_TEST(arrays_of_one_length_share_an_even_split_that_jobs_follow) {
 
 JOB_TEST(a_job_may_mix_resident_and_host_arrays) {
     enum { ITEMS = 3000 };
-    gpx_group *group = open_group_with(3, (gpx_group_options){.device_memory_limit = 4 * KIB});
+    gpx_group *group = open_limited_group(3, 4 * KIB);
     uint32_t add = 4, *x = random_words(ITEMS), y[ITEMS];
     gpx_array *array = make_array(group, ITEMS, 4, 0, NULL);
     gpx_arg in[] = {GPX_COUNT, GPX_IN(x), GPX_RESIDENT(array)};

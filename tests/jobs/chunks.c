@@ -32,7 +32,7 @@ JOB_TEST(chunks_start_exactly_at_the_multiples_of_chunk_items) {
 }
 
 JOB_TEST(chunks_start_only_at_the_multiples_of_align_items) {
-    gpx_group *group = open_group_with(3, (gpx_group_options){.device_memory_limit = MIB});
+    gpx_group *group = open_limited_group(3, MIB);
     const uint64_t alignments[] = {1, 3, 1000, 4096, 30011};
     for (size_t a = 0; a < COUNT_OF(alignments); a++) {
         for (int even = 0; even <= 1; even++) {

@@ -100,6 +100,10 @@ gpx_group *open_group(int size) {
     return open_group_with(size, (gpx_group_options){0});
 }
 
+gpx_group *open_limited_group(int size, uint64_t device_memory_limit) {
+    return open_group_with(size, (gpx_group_options){.device_memory_limit = device_memory_limit});
+}
+
 gpx_group *open_group_that_never_learns(int size) {
     assert_int_equal(setenv("GPX_LEARN", "0", 1), 0);
     gpx_group *group = open_group(size);

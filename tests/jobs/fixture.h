@@ -38,6 +38,7 @@ gpx_device *device_at(int position);
 /* A group of the first `size` devices, or of all if there are fewer. */
 gpx_group *open_group(int size);
 gpx_group *open_group_with(int size, gpx_group_options options);
+gpx_group *open_limited_group(int size, uint64_t device_memory_limit);
 
 /* For a case that counts on a repeated job being shared out as the first one was. */
 gpx_group *open_group_that_never_learns(int size);

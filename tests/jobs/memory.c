@@ -163,7 +163,7 @@ static double uploads_of_a_wide_stencil(gpx_group *group) {
 }
 
 JOB_TEST(in_tight_memory_a_chunk_stays_larger_than_its_halo) {
-    assert_true(uploads_of_a_wide_stencil(open_group_with(2, (gpx_group_options){.device_memory_limit = MIB})) < 2);
+    assert_true(uploads_of_a_wide_stencil(open_limited_group(2, MIB)) < 2);
 }
 
 JOB_TEST(chunks_grow_again_once_memory_is_free) {

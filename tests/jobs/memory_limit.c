@@ -1,10 +1,6 @@
 /* A group's device_memory_limit. Only the simulator can tell how much is taken, but the jobs run on every driver. */
 #include "jobs/fixture.h"
 
-static gpx_group *open_limited_group(int size, uint64_t limit) {
-    return open_group_with(size, (gpx_group_options){.device_memory_limit = limit});
-}
-
 /* Returns the bytes that are taken already. */
 static uint64_t start_watching(gpx_group *group) {
     const gpx_sim *sim = test_sim();

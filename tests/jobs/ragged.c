@@ -105,8 +105,7 @@ JOB_TEST(each_element_travels_once) {
 JOB_TEST(chunks_of_long_rows_shrink_to_the_memory_limit) {
     enum { LIMIT = 16 << 10 };
     matrix m = make_matrix(1000, 0, uneven);
-    const chunk_log *log =
-        assert_reverses_rows(open_group_with(2, (gpx_group_options){.device_memory_limit = LIMIT}), m, 0);
+    const chunk_log *log = assert_reverses_rows(open_limited_group(2, LIMIT), m, 0);
     for (const gpx_chunk *chunk = log->chunks; chunk < log->chunks + log->count; chunk++)
         assert_true((m.offsets[chunk->first + chunk->count] - m.offsets[chunk->first]) * 8 <= LIMIT);
 }
@@ -131,7 +130,7 @@ static uint64_t one_giant(uint64_t row) {
 }
 
 JOB_TEST(a_row_that_does_not_fit_is_refused_before_any_work) {
-    gpx_group *group = open_group_with(2, (gpx_group_options){.device_memory_limit = MIB});
+    gpx_group *group = open_limited_group(2, MIB);
     matrix m = make_matrix(100, 0, one_giant);
     uint8_t *out = zeros(m.offsets[m.rows]);
     gpx_arg args[] = {GPX_RAGGED_OUT(out, m.offsets)};

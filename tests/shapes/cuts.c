@@ -14,7 +14,7 @@ static void assert_no_short_chunk(gpx_group *group, gpx_job job) {
 
 JOB_TEST(no_chunk_is_shorter_than_the_least_unless_the_job_is) {
     enum { ROW = 64, MOST_ITEMS = 330 };
-    gpx_group *group = open_group_with(4, (gpx_group_options){.device_memory_limit = MEMORY_LIMIT});
+    gpx_group *group = open_limited_group(4, MEMORY_LIMIT);
     uint32_t *x = zeros(sizeof(uint32_t[MOST_ITEMS][ROW])), sum;
     gpx_arg args[] = {GPX_IN_ROWS(x, ROW), GPX_SUM(&sum, 1)};
     for (uint64_t items = 1; items <= MOST_ITEMS; items += 47) {
