@@ -22,8 +22,7 @@ typedef struct frame {
     gpx_token at;
     const char *end;
     gpx_names names;
-    gpx_term *terms; /* of the instruction at hand */
-    uint32_t term_count;
+    GPX_VECTOR(gpx_term) terms; /* of the instruction at hand */
 } frame;
 
 static void read_function(walk *shared, const gpx_ptx_function *function, const gpx_operand *arguments,
@@ -52,11 +51,9 @@ static gpx_term read_constant(frame *call, bool is_negative) {
 }
 
 static void add_term(frame *call, gpx_term term) {
-    gpx_term *terms = gpx_flow_grow(call->flow, call->terms, call->term_count, sizeof *terms);
-    if (!terms)
-        return;
-    call->terms = terms;
-    terms[call->term_count++] = term;
+    gpx_term *added = gpx_flow_require(call->flow, GPX_APPEND(&call->terms));
+    if (added)
+        *added = term;
 }
 
 /* A kernel that reads the grid's height or depth may stride through it, and is then right with any. */
@@ -77,7 +74,7 @@ static gpx_term read_name(frame *call) {
     if (axes == 0)
         return gpx_names_look_up(&call->names, name);
     gpx_node_id node = gpx_flow_add_node(call->flow);
-    call->flow->nodes[node].axes = axes;
+    call->flow->nodes.items[node].axes = axes;
     return (gpx_term){node};
 }
 
@@ -93,7 +90,7 @@ static gpx_operand_shape shape_of(const char *kinds, bool has_operators) {
 
 /* Leaves `terms` NULL, since the array of them may still move. */
 static gpx_operand read_operand(frame *call) {
-    uint32_t first = call->term_count;
+    uint32_t first = call->terms.count;
     char kinds[8] = "";
     size_t length = 0, depth = 0;
     bool has_operators = false;
@@ -116,7 +113,7 @@ static gpx_operand read_operand(frame *call) {
         if (length + 1 < sizeof kinds)
             kinds[length++] = kind;
     }
-    return (gpx_operand){shape_of(kinds, has_operators), NULL, call->term_count - first};
+    return (gpx_operand){shape_of(kinds, has_operators), NULL, call->terms.count - first};
 }
 
 /* call (results), name, (arguments), where either list may be missing. */
@@ -143,7 +140,7 @@ static void read_instruction(frame *call, gpx_token opcode) {
     gpx_instruction instruction = {opcode};
     gpx_token first_name = {""};
     bool fits = true;
-    call->term_count = 0;
+    call->terms.count = 0;
     do {
         if (first_name.length == 0 && call->at.kind == GPX_TOKEN_NAME)
             first_name = call->at;
@@ -153,14 +150,14 @@ static void read_instruction(frame *call, gpx_token opcode) {
             instruction.operands[instruction.count++] = operand;
     } while (!call->flow->is_lost && gpx_token_accept(&call->at, ','));
     expect(call, ';');
-    if (call->flow->is_lost || call->term_count == 0)
+    if (call->flow->is_lost || call->terms.count == 0)
         return;
     for (uint32_t i = 0, first = 0; i < instruction.count; first += instruction.operands[i++].count)
-        instruction.operands[i].terms = call->terms + first;
+        instruction.operands[i].terms = call->terms.items + first;
     bool is_understood = fits && (gpx_token_is(opcode, "call") ? follow_call(call, &instruction, first_name)
                                                                : gpx_instruction_add(call->flow, &instruction));
-    for (uint32_t i = 0; !is_understood && i < call->term_count; i++)
-        gpx_flow_give_up_on(call->flow, call->terms[i].node);
+    for (uint32_t i = 0; !is_understood && i < call->terms.count; i++)
+        gpx_flow_give_up_on(call->flow, call->terms.items[i].node);
 }
 
 static void skip_statement(frame *call) {
@@ -253,7 +250,7 @@ static void read_function(walk *shared, const gpx_ptx_function *function, const 
         read_statement(&call);
     while (call.names.depth > 0 && can_go_on(&call));
     gpx_names_destroy(&call.names);
-    free(call.terms);
+    free(call.terms.items);
 }
 
 void gpx_body_read(gpx_flow *flow, const gpx_outline *outline, const gpx_ptx_function *kernel,

@@ -1,66 +1,55 @@
 #include "ptx/flow.h"
 
-#include <stdlib.h>
-
-/* Keeps indices within 32 bits. No driver compiles a kernel of this size. */
-enum { MOST_ITEMS = 1 << 26 };
-
 bool gpx_flow_init(gpx_flow *flow) {
-    *flow = (gpx_flow){.edge_count = 1};
+    *flow = (gpx_flow){0};
     gpx_flow_add_node(flow);
+    gpx_flow_require(flow, GPX_APPEND(&flow->edges)); /* edge 0 only ends lists */
     return !flow->is_lost;
 }
 
 void gpx_flow_destroy(gpx_flow *flow) {
-    free(flow->nodes);
-    free(flow->edges);
-    free(flow->accesses);
+    free(flow->nodes.items);
+    free(flow->edges.items);
+    free(flow->accesses.items);
 }
 
-void *gpx_flow_grow(gpx_flow *flow, void *items, size_t count, size_t item_size) {
-    enum { LEAST = 64 };
-    if (items && (count < LEAST || (count & (count - 1)) != 0))
-        return items;
-    void *grown = count < MOST_ITEMS ? realloc(items, (count < LEAST ? LEAST : 2 * count) * item_size) : NULL;
-    flow->is_lost |= !grown;
-    flow->is_out_of_memory |= !grown && count < MOST_ITEMS;
-    return grown;
+void *gpx_flow_require(gpx_flow *flow, void *appended) {
+    if (!appended)
+        flow->is_lost = flow->is_out_of_memory = true;
+    return appended;
 }
 
 gpx_node_id gpx_flow_add_node(gpx_flow *flow) {
-    gpx_node *nodes = gpx_flow_grow(flow, flow->nodes, flow->node_count, sizeof *nodes);
-    if (!nodes)
+    gpx_node *node = gpx_flow_require(flow, GPX_APPEND(&flow->nodes));
+    if (!node)
         return 0;
-    flow->nodes = nodes;
-    nodes[flow->node_count] = (gpx_node){0};
-    return flow->node_count++;
+    *node = (gpx_node){0};
+    return flow->nodes.count - 1;
 }
 
 gpx_node_id gpx_flow_add_value(gpx_flow *flow, gpx_origin origin, uint8_t made) {
     gpx_node_id id = gpx_flow_add_node(flow);
-    flow->nodes[id] = (gpx_node){.origin = origin, .made = made, .definitions = 1};
+    flow->nodes.items[id] = (gpx_node){.origin = origin, .made = made, .definitions = 1};
     return id;
 }
 
 void gpx_flow_add_edge(gpx_flow *flow, gpx_edge edge) {
-    gpx_edge *edges = gpx_flow_grow(flow, flow->edges, flow->edge_count, sizeof *edges);
-    if (!edges)
+    gpx_edge *added = gpx_flow_require(flow, GPX_APPEND(&flow->edges));
+    if (!added)
         return;
-    flow->edges = edges;
-    gpx_node *from = &flow->nodes[edge.from], *to = &flow->nodes[edge.to];
+    gpx_node *from = &flow->nodes.items[edge.from], *to = &flow->nodes.items[edge.to];
     edge.next_out = from->first_out;
     edge.next_in = to->first_in;
-    from->first_out = to->first_in = flow->edge_count;
-    edges[flow->edge_count++] = edge;
+    from->first_out = to->first_in = flow->edges.count - 1;
+    *added = edge;
     gpx_flow_use(flow, edge.from, edge.kind == GPX_EDGE_COPY ? 0 : GPX_USE_READ);
 }
 
 void gpx_flow_add_access(gpx_flow *flow, gpx_flow_access access) {
-    gpx_flow_access *accesses = gpx_flow_grow(flow, flow->accesses, flow->access_count, sizeof *accesses);
-    if (!accesses)
+    gpx_flow_access *added = gpx_flow_require(flow, GPX_APPEND(&flow->accesses));
+    if (!added)
         return;
-    flow->accesses = accesses;
-    accesses[flow->access_count++] = access;
+    *added = access;
     gpx_flow_use(flow, access.address, access.kind);
 }
 
@@ -80,7 +69,7 @@ static gpx_origin either(gpx_origin a, gpx_origin b) {
 }
 
 void gpx_flow_define(gpx_flow *flow, gpx_node_id id, gpx_origin_kind origin, uint8_t made) {
-    gpx_node *node = &flow->nodes[id];
+    gpx_node *node = &flow->nodes.items[id];
     node->origin = either(node->origin, (gpx_origin){origin});
     node->made |= made;
     /* A constant and then a conditional load, which is how a masked load is written, count as one. */
@@ -89,12 +78,12 @@ void gpx_flow_define(gpx_flow *flow, gpx_node_id id, gpx_origin_kind origin, uin
 }
 
 void gpx_flow_use(gpx_flow *flow, gpx_node_id id, uint16_t uses) {
-    flow->nodes[id].uses |= uses;
-    flow->nodes[id].is_initial = false;
+    flow->nodes.items[id].uses |= uses;
+    flow->nodes.items[id].is_initial = false;
 }
 
 void gpx_flow_give_up_on(gpx_flow *flow, gpx_node_id id) {
-    flow->nodes[id].axes = GPX_EVERY_AXIS;
+    flow->nodes.items[id].axes = GPX_EVERY_AXIS;
     gpx_flow_use(flow, id, GPX_USE_UNKNOWN);
     gpx_flow_define(flow, id, GPX_ORIGIN_ANY, GPX_MADE_ELSEWHERE);
 }
@@ -111,7 +100,7 @@ static gpx_origin sum(gpx_origin a, gpx_origin b) {
 }
 
 static gpx_origin origin_through(const gpx_flow *flow, const gpx_edge *edge) {
-    gpx_origin from = flow->nodes[edge->from].origin;
+    gpx_origin from = flow->nodes.items[edge->from].origin;
     if (from.kind == GPX_ORIGIN_UNSET)
         return from;
     if (edge->is_narrow)
@@ -120,7 +109,7 @@ static gpx_origin origin_through(const gpx_flow *flow, const gpx_edge *edge) {
     case GPX_EDGE_COPY:
         return from;
     case GPX_EDGE_SUM:
-        return sum(from, flow->nodes[edge->other].origin);
+        return sum(from, flow->nodes.items[edge->other].origin);
     case GPX_EDGE_GLOBAL:
         return has_parameter(from) ? (gpx_origin){GPX_ORIGIN_ADDRESS, from.parameter} : (gpx_origin){GPX_ORIGIN_ANY};
     case GPX_EDGE_SCALE: /* A multiple of a whole address is none, but a multiple of a part of one may be. */
@@ -131,7 +120,7 @@ static gpx_origin origin_through(const gpx_flow *flow, const gpx_edge *edge) {
 }
 
 static uint16_t uses_through(const gpx_flow *flow, const gpx_edge *edge) {
-    const gpx_node *to = &flow->nodes[edge->to];
+    const gpx_node *to = &flow->nodes.items[edge->to];
     unsigned uses = to->uses;
     if (edge->kind != GPX_EDGE_COPY || to->definitions > 1)
         uses &= ~(unsigned)GPX_USE_SURELY_AS(GPX_EVERY_AS);
@@ -143,7 +132,7 @@ static uint16_t uses_through(const gpx_flow *flow, const gpx_edge *edge) {
 }
 
 static void enqueue(gpx_flow *flow, gpx_node_id id) {
-    gpx_node *node = &flow->nodes[id];
+    gpx_node *node = &flow->nodes.items[id];
     if (node->is_queued)
         return;
     node->is_queued = true;
@@ -152,11 +141,11 @@ static void enqueue(gpx_flow *flow, gpx_node_id id) {
 }
 
 static void spread_forwards(gpx_flow *flow, const gpx_edge *edge) {
-    gpx_node *to = &flow->nodes[edge->to];
+    gpx_node *to = &flow->nodes.items[edge->to];
     gpx_origin origin = either(to->origin, origin_through(flow, edge));
-    uint8_t made = to->made | (edge->kind == GPX_EDGE_COPY ? flow->nodes[edge->from].made : 0);
-    uint8_t axes = to->axes | flow->nodes[edge->from].axes;
-    uint8_t strides = to->strides | (edge->kind < GPX_EDGE_SCALE ? flow->nodes[edge->from].strides : 0);
+    uint8_t made = to->made | (edge->kind == GPX_EDGE_COPY ? flow->nodes.items[edge->from].made : 0);
+    uint8_t axes = to->axes | flow->nodes.items[edge->from].axes;
+    uint8_t strides = to->strides | (edge->kind < GPX_EDGE_SCALE ? flow->nodes.items[edge->from].strides : 0);
     if (origin.kind != to->origin.kind || made != to->made || axes != to->axes || strides != to->strides)
         enqueue(flow, edge->to);
     to->origin = origin;
@@ -166,8 +155,8 @@ static void spread_forwards(gpx_flow *flow, const gpx_edge *edge) {
 }
 
 static void spread_backwards(gpx_flow *flow, const gpx_edge *edge) {
-    gpx_node *from = &flow->nodes[edge->from];
-    const gpx_node *to = &flow->nodes[edge->to];
+    gpx_node *from = &flow->nodes.items[edge->from];
+    const gpx_node *to = &flow->nodes.items[edge->to];
     uint16_t uses = from->uses | uses_through(flow, edge);
     uint8_t bounds_axes = from->bounds_axes | (to->is_comparison ? to->axes : to->bounds_axes);
     if (uses != from->uses || bounds_axes != from->bounds_axes)
@@ -177,19 +166,19 @@ static void spread_backwards(gpx_flow *flow, const gpx_edge *edge) {
 }
 
 void gpx_flow_solve(gpx_flow *flow) {
-    for (gpx_node_id id = flow->node_count - 1; id > 0; id--) {
+    for (gpx_node_id id = flow->nodes.count - 1; id > 0; id--) {
         /* What no instruction sets is a variable's address, a label or a special register. */
-        if (flow->nodes[id].definitions == 0)
+        if (flow->nodes.items[id].definitions == 0)
             gpx_flow_define(flow, id, GPX_ORIGIN_ANY, GPX_MADE_ELSEWHERE);
         enqueue(flow, id);
     }
     while (flow->queue) {
-        gpx_node *node = &flow->nodes[flow->queue];
+        gpx_node *node = &flow->nodes.items[flow->queue];
         flow->queue = node->next_queued;
         node->is_queued = false;
-        for (uint32_t i = node->first_out; i; i = flow->edges[i].next_out)
-            spread_forwards(flow, &flow->edges[i]);
-        for (uint32_t i = node->first_in; i; i = flow->edges[i].next_in)
-            spread_backwards(flow, &flow->edges[i]);
+        for (uint32_t i = node->first_out; i; i = flow->edges.items[i].next_out)
+            spread_forwards(flow, &flow->edges.items[i]);
+        for (uint32_t i = node->first_in; i; i = flow->edges.items[i].next_in)
+            spread_backwards(flow, &flow->edges.items[i]);
     }
 }

@@ -9,6 +9,7 @@
 #ifndef GPX_PTX_FLOW_H
 #define GPX_PTX_FLOW_H
 
+#include "base/vector.h"
 #include "ptx/declarations.h"
 #include "ptx/facts.h"
 
@@ -83,10 +84,9 @@ typedef struct gpx_flow_access {
 } gpx_flow_access;
 
 typedef struct gpx_flow {
-    gpx_node *nodes;
-    gpx_edge *edges;
-    gpx_flow_access *accesses;
-    uint32_t node_count, edge_count, access_count;
+    GPX_VECTOR(gpx_node) nodes;
+    GPX_VECTOR(gpx_edge) edges;
+    GPX_VECTOR(gpx_flow_access) accesses;
     bool is_lost;          /* something could not be followed, so the graph says nothing */
     bool is_out_of_memory; /* which also loses it */
     gpx_node_id queue;
@@ -96,10 +96,8 @@ typedef struct gpx_flow {
 bool gpx_flow_init(gpx_flow *flow);
 void gpx_flow_destroy(gpx_flow *flow);
 
-/* For an array that starts as NULL and grows by one item at a time: returns it with room for one more than `count`. Its
- * capacity is a power of two, so it need not be kept. A failure, or too large a graph, gives NULL and loses the flow.
- */
-void *gpx_flow_grow(gpx_flow *flow, void *items, size_t count, size_t item_size);
+/* Passes on the result of a GPX_APPEND, and loses the flow if it is NULL. */
+void *gpx_flow_require(gpx_flow *flow, void *appended);
 
 /* A node that the caller will define, and one that holds a value from outside the graph. */
 gpx_node_id gpx_flow_add_node(gpx_flow *flow);

@@ -111,7 +111,7 @@ static bool add_move(const decoded *op) {
     /* Packing may put the halves of an address together. */
     if (op->lanes != 0 || !has_plain_operands(op, 2))
         return add_mixture(op, GPX_EDGE_BITS, GPX_ORIGIN_ANY, GPX_MADE_ELSEWHERE);
-    gpx_node *to = &op->flow->nodes[node_of(op, 0)];
+    gpx_node *to = &op->flow->nodes.items[node_of(op, 0)];
     bool is_initial = to->definitions == 0 && to->first_out == 0 && to->uses == 0 && op->operands[1].terms->is_constant;
     add_edge(op, GPX_EDGE_COPY, node_of(op, 1), node_of(op, 0));
     define_results(op, GPX_ORIGIN_UNSET, 0);
@@ -170,7 +170,7 @@ static bool add_difference(const decoded *op) {
 
 static gpx_node_id note_stride(const decoded *op, gpx_node_id product, uint64_t factor) {
     if (op->operands[2].terms->is_constant && (factor == sizeof(uint32_t) || factor == sizeof(uint64_t)))
-        op->flow->nodes[product].strides |= (uint8_t)factor;
+        op->flow->nodes.items[product].strides |= (uint8_t)factor;
     return product;
 }
 
@@ -207,7 +207,7 @@ static bool add_comparison(const decoded *op) {
     use_sources(op, is_sure ? surely_as(op->type) : maybe_as(op->type));
     /* The operands meet in a node of their own, since the truth value carries no address and no axis. */
     gpx_node_id meeting = combine(op, GPX_EDGE_BITS, 1, 3);
-    op->flow->nodes[meeting].is_comparison = true;
+    op->flow->nodes.items[meeting].is_comparison = true;
     define_results(op, GPX_ORIGIN_NUMBER, GPX_MADE_ELSEWHERE);
     return true;
 }
@@ -281,7 +281,7 @@ static bool add_access(const decoded *op, uint8_t kind, uint32_t results) {
         define_results(op, is_narrow(op->type) ? GPX_ORIGIN_NUMBER : GPX_ORIGIN_WORD, GPX_MADE_ELSEWHERE);
     /* The kernel may have kept any part of an index there. */
     for (uint32_t i = 0; results != 0 && i < values->count; i++)
-        op->flow->nodes[values->terms[i].node].axes = GPX_EVERY_AXIS;
+        op->flow->nodes.items[values->terms[i].node].axes = GPX_EVERY_AXIS;
     return true;
 }
 

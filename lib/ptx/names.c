@@ -30,24 +30,23 @@ static uint32_t hash_of(gpx_token name) {
 
 /* There are as many buckets as the largest power of two up to the count. */
 static uint32_t *bucket_of(const gpx_names *names, uint32_t hash) {
-    uint32_t buckets = UINT32_C(1) << (31 - __builtin_clz(names->symbol_count));
-    return &names->symbols[hash & (buckets - 1)].first_in_bucket;
+    uint32_t buckets = UINT32_C(1) << (31 - __builtin_clz(names->symbols.count));
+    return &names->symbols.items[hash & (buckets - 1)].first_in_bucket;
 }
 
 static void link_symbol(gpx_names *names, uint32_t index) {
-    uint32_t *bucket = bucket_of(names, names->symbols[index].hash);
-    names->symbols[index].next = *bucket;
+    uint32_t *bucket = bucket_of(names, names->symbols.items[index].hash);
+    names->symbols.items[index].next = *bucket;
     *bucket = index + 1;
 }
 
 static gpx_symbol *add(gpx_names *names, gpx_token name, uint32_t hash) {
-    gpx_symbol *symbols = gpx_flow_grow(names->flow, names->symbols, names->symbol_count, sizeof *symbols);
-    if (!symbols)
+    uint32_t index = names->symbols.count;
+    if (!gpx_flow_require(names->flow, GPX_APPEND(&names->symbols)))
         return NULL;
-    names->symbols = symbols;
-    uint32_t index = names->symbol_count++;
+    gpx_symbol *symbols = names->symbols.items;
     symbols[index] = (gpx_symbol){name, .hash = hash};
-    bool has_more_buckets = (names->symbol_count & index) == 0;
+    bool has_more_buckets = (names->symbols.count & index) == 0;
     for (uint32_t i = 0; has_more_buckets && i < index; i++)
         symbols[i].first_in_bucket = 0;
     for (uint32_t i = has_more_buckets ? 0 : index; i <= index; i++)
@@ -57,9 +56,9 @@ static gpx_symbol *add(gpx_names *names, gpx_token name, uint32_t hash) {
 
 /* Returns NULL if the flow is lost. */
 static gpx_symbol *find_or_add(gpx_names *names, gpx_token name) {
-    uint32_t hash = hash_of(name), link = names->symbol_count > 0 ? *bucket_of(names, hash) : 0;
+    uint32_t hash = hash_of(name), link = names->symbols.count > 0 ? *bucket_of(names, hash) : 0;
     for (int length = 0; link && length < LONGEST_CHAIN; length++) {
-        gpx_symbol *symbol = &names->symbols[link - 1];
+        gpx_symbol *symbol = &names->symbols.items[link - 1];
         if (symbol->hash == hash && gpx_token_compare(symbol->name, name) == 0)
             return symbol;
         link = symbol->next;
@@ -70,12 +69,10 @@ static gpx_symbol *find_or_add(gpx_names *names, gpx_token name) {
 
 gpx_term gpx_names_declare(gpx_names *names, const gpx_ptx_variable *variable) {
     gpx_symbol *named = find_or_add(names, variable->name);
-    gpx_binding *bindings =
-        named ? gpx_flow_grow(names->flow, names->bindings, names->binding_count, sizeof *bindings) : NULL;
-    if (!bindings)
+    gpx_binding *binding = named ? gpx_flow_require(names->flow, GPX_APPEND(&names->bindings)) : NULL;
+    if (!binding)
         return (gpx_term){0};
-    names->bindings = bindings;
-    bindings[names->binding_count++] = (gpx_binding){names->depth, (uint32_t)(named - names->symbols), named->term};
+    *binding = (gpx_binding){names->depth, (uint32_t)(named - names->symbols.items), named->term};
     named->term = (gpx_term){.node = gpx_flow_add_node(names->flow),
                              .parameter_size = variable->is_parameter ? variable->size : 0,
                              .is_aggregate = variable->is_aggregate};
@@ -105,14 +102,14 @@ gpx_term gpx_names_look_up(gpx_names *names, gpx_token name) {
 }
 
 void gpx_names_end_scope(gpx_names *names) {
-    while (names->binding_count > 0 && names->bindings[names->binding_count - 1].depth == names->depth) {
-        const gpx_binding *binding = &names->bindings[--names->binding_count];
-        names->symbols[binding->symbol].term = binding->hidden;
+    while (names->bindings.count > 0 && names->bindings.items[names->bindings.count - 1].depth == names->depth) {
+        const gpx_binding *binding = &names->bindings.items[--names->bindings.count];
+        names->symbols.items[binding->symbol].term = binding->hidden;
     }
     names->depth--;
 }
 
 void gpx_names_destroy(gpx_names *names) {
-    free(names->symbols);
-    free(names->bindings);
+    free(names->symbols.items);
+    free(names->bindings.items);
 }

@@ -7,10 +7,9 @@
 /* Starts as zeros, but for `flow`. */
 typedef struct gpx_names {
     gpx_flow *flow;
-    struct gpx_symbol *symbols;   /* a hash table */
-    struct gpx_binding *bindings; /* a stack of the declarations in scope */
-    uint32_t symbol_count, binding_count;
-    size_t depth; /* of braces */
+    GPX_VECTOR(struct gpx_symbol) symbols;   /* a hash table */
+    GPX_VECTOR(struct gpx_binding) bindings; /* a stack of the declarations in scope */
+    size_t depth;                            /* of braces */
 } gpx_names;
 
 void gpx_names_destroy(gpx_names *names);

@@ -27,7 +27,7 @@ static unsigned float_of_size(uint32_t size) {
 }
 
 static void weigh_access(const gpx_flow *flow, const gpx_flow_access *access, evidence *found) {
-    const gpx_node *value = &flow->nodes[access->value];
+    const gpx_node *value = &flow->nodes.items[access->value];
     unsigned maybe = access->type.as ? access->type.as : GPX_AS_INTEGER, surely = access->type.as;
     if (access->kind == GPX_ACCESS_LOAD) {
         maybe = maybe_as(value);
@@ -43,7 +43,7 @@ static void weigh_access(const gpx_flow *flow, const gpx_flow_access *access, ev
     found->does |= access->kind;
     found->sizes |= access->type.size;
     /* A mask may hide an index's stride, but no compiler narrows an atomic. */
-    const gpx_node *address = &flow->nodes[access->address];
+    const gpx_node *address = &flow->nodes.items[access->address];
     bool is_indexed_add = access->kind == GPX_ACCESS_ATOMIC_ADD && address->axes != 0;
     found->strides |= address->strides == 0 && is_indexed_add ? access->type.size : address->strides;
     found->maybe_as |= maybe;
@@ -113,14 +113,14 @@ static void follow(gpx_flow *flow, const gpx_outline *outline, const gpx_ptx_fun
     gpx_body_read(flow, outline, kernel, &(gpx_operand){GPX_OPERAND_LIST, terms, signature->count});
     if (!flow->is_lost)
         gpx_flow_solve(flow);
-    for (uint32_t i = 0; !flow->is_lost && i < flow->access_count; i++) {
-        gpx_origin origin = flow->nodes[flow->accesses[i].address].origin;
+    for (uint32_t i = 0; !flow->is_lost && i < flow->accesses.count; i++) {
+        gpx_origin origin = flow->nodes.items[flow->accesses.items[i].address].origin;
         if (origin.kind == GPX_ORIGIN_PARAMETER || origin.kind == GPX_ORIGIN_ADDRESS)
-            weigh_access(flow, &flow->accesses[i], &found[origin.parameter]);
+            weigh_access(flow, &flow->accesses.items[i], &found[origin.parameter]);
     }
     const gpx_node unknown = {.uses = GPX_USE_UNKNOWN};
     for (uint32_t i = 0; i < signature->count; i++)
-        signature->parameters[i] = conclude(&found[i], flow->is_lost ? &unknown : &flow->nodes[terms[i].node]);
+        signature->parameters[i] = conclude(&found[i], flow->is_lost ? &unknown : &flow->nodes.items[terms[i].node]);
 }
 
 gpx_status gpx_signature_read(const gpx_outline *outline, const gpx_ptx_function *kernel, gpx_signature *signature) {
