@@ -9,13 +9,15 @@ from ._devices import Device, Group, Stream, chosen, chosen_device
 from ._job import Extent, Job, JobOptions, group_of, set_extent
 from ._memory import DLPACK_CUDA, DLPACK_MANAGED, describe, from_dlpack, native, on_host
 from ._parameters import Parameter, declarations_in
-from ._task import Task
+from ._task import Task, refuse_late_task
 
 
 class Module:
     """Device code, bound to no device. Index it with a kernel's name as the source has it, such as "scale<float>"."""
 
     def __init__(self, handle: _core.Handle) -> None:
+        if not isinstance(handle, _core.Handle):
+            raise TypeError("make a module with Module.from_file, from_image, from_source or link")
         self._handle = handle
         self._parameters: dict[int, list[Parameter]] = {}
 
@@ -105,6 +107,7 @@ class Kernel:
 
     def submit(self, *arguments: object, group: Group | None = None, **options: Unpack[JobOptions]) -> Task:
         """Starts a job, after the tasks whose arrays are in its way. Leave its own alone until it is done."""
+        refuse_late_task()
         group = group_of(arguments) if group is None else chosen(group)
         job = self._job(group, arguments, options)
         job.refuse_copies("a task")

@@ -1,5 +1,6 @@
 """Jobs on resident arrays that are prepared once, and replayed."""
 
+import threading
 import time
 from numbers import Integral
 from typing import Unpack
@@ -23,6 +24,7 @@ class Loop:
         self.passes = 0
         self._handle = _core.loop_create(self.group._handle)
         self._passes_in_round = 0
+        self._running = threading.Lock()
 
     def add(self, kernel: Kernel, *arguments: object, **options: Unpack[JobOptions]) -> None:
         """Appends a job on resident arrays. Its values are copied now."""
@@ -45,13 +47,19 @@ class Loop:
             raise TypeError(f"passes are counted in integers, not {most_passes=}, {check_every=}, {first_pass=}")
         if most_passes < 0 or check_every < 1:
             raise ValueError(f"cannot run {most_passes} passes and check after every {check_every}")
+        if not isinstance(until, Array | None):
+            raise TypeError(f"`until` is a libgpx.Array, not {type(until).__name__}")
+        with self._running:
+            self._run_in_rounds(most_passes, until, check_every if until else 1, first_pass)
+            return self.passes
+
+    def _run_in_rounds(self, most_passes: int, until: Array | None, check_every: int, first_pass: int) -> None:
         options = _core.LoopOptions()
-        stride = 1
         if until:
-            options.until, options.check_every, stride = until._address, check_every, check_every
+            options.until, options.check_every = until._address, check_every
         self.passes = 0
         while self.passes < most_passes:
-            asked = min(max(self._passes_in_round // stride, 1) * stride, most_passes - self.passes)
+            asked = min(self._next_round(check_every), most_passes - self.passes)
             options.most_passes, options.first_pass = asked, first_pass + self.passes
             start = time.perf_counter()
             # Counted first, since Ctrl-C takes effect as the call returns.
@@ -63,6 +71,13 @@ class Loop:
                 raise
             self.passes -= asked - ran
             self._passes_in_round = int(_ROUND_SECONDS * ran / (time.perf_counter() - start))
-            if ran < asked or (until and self.passes < most_passes and any(until.gather().tobytes())):
+            is_look_due = self.passes % check_every == 0 and self.passes < most_passes
+            if ran < asked or (until and is_look_due and any(until.gather().tobytes())):
                 break
-        return self.passes
+
+    def _next_round(self, check_every: int) -> int:
+        """The library counts its looks from a round's start, so a round that starts between two ends by the next."""
+        wanted, since_look = max(self._passes_in_round, 1), self.passes % check_every
+        if since_look or wanted < check_every:
+            return min(wanted, check_every - since_look)
+        return wanted - wanted % check_every

@@ -7,15 +7,18 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 
 from . import _core
 from ._errors import Error
+
+_SETTLER = "libgpx tasks"  # the thread's name
 
 # Holds each task, and with it the job's arrays, until it is done. Whoever takes one out settles it.
 _under_way: dict["Task", _core.Handle] = {}
 _starting = threading.Lock()
 _settling = threading.Lock()  # held until the callbacks have returned, so that the exit can wait for them
+_is_exiting = threading.Event()
 
 
 class Task(Future[None]):
@@ -54,17 +57,18 @@ class Task(Future[None]):
     def cancel(self) -> bool:
         """Drops the chunks that have not begun, and waits for the others. True unless it was too late."""
         handle = _under_way.get(self)
-        if handle is None:
-            return self.cancelled()
-        self._is_stopping = True
-        _core.task_cancel(handle)
-        try:
-            _core.task_wait(handle)
-        except Error as error:
-            return self._is_cancelled_by(error)
-        finally:
+        if handle is not None:
+            self._is_stopping = True
+            _core.task_cancel(handle)
+            with contextlib.suppress(Error):
+                _core.task_wait(handle)
             self._settle()
-        return False
+            with contextlib.suppress(CancelledError):
+                super().exception()  # another thread may be settling it
+        return self.cancelled()
+
+    def running(self) -> bool:
+        return not self.done()
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
         error = super().exception(timeout)
@@ -74,9 +78,6 @@ class Task(Future[None]):
     def result(self, timeout: float | None = None) -> None:
         self.exception(timeout)
         super().result()
-
-    def _is_cancelled_by(self, error: Error) -> bool:
-        return self._is_stopping and error.status == "GPX_ERROR_CANCELLED"
 
     def _let_go(self) -> None:
         """Tells the library that the outcome is known. Until then it tracks the arrays, so their memory must stay."""
@@ -93,7 +94,7 @@ class Task(Future[None]):
         try:
             _core.task_query(handle)
         except Error as error:
-            if self._is_cancelled_by(error):
+            if self._is_stopping and error.status == "GPX_ERROR_CANCELLED":
                 self._let_go()
                 super().cancel()
                 self.set_running_or_notify_cancel()
@@ -102,6 +103,12 @@ class Task(Future[None]):
         else:
             self._let_go()
             self.set_result(None)
+
+
+def refuse_late_task() -> None:
+    """The exit waits for all tasks, so a daemon thread that went on submitting would hold it up for ever."""
+    if _is_exiting.is_set() and (thread := threading.current_thread()).daemon and thread.name != _SETTLER:
+        raise RuntimeError("a daemon thread cannot submit a task while the program exits")
 
 
 def _settle_those_done() -> list[Task]:
@@ -120,7 +127,9 @@ def _settle_forever(bell: int) -> None:
 
 def _finish() -> None:
     """Tasks and their callbacks run to their end before the program exits, unless Ctrl-C ended it."""
-    is_interrupted = isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
+    _is_exiting.set()
+    is_interactive = hasattr(sys, "ps1")  # there Ctrl-C only leads back to the prompt
+    is_interrupted = not is_interactive and isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
     try:
         while not is_interrupted and (left := _settle_those_done()):
             wait(left, timeout=0.1)  # a Ctrl-C that was caught may have kept one from ringing
@@ -137,7 +146,11 @@ def _leave_to_parent() -> None:
 @functools.cache
 def _start_settling() -> int:
     bell = os.eventfd(0)
-    threading.Thread(target=_settle_forever, args=(bell,), name="libgpx tasks", daemon=True).start()
+    threading.Thread(target=_settle_forever, args=(bell,), name=_SETTLER, daemon=True).start()
     atexit.register(_finish)
     os.register_at_fork(after_in_child=_leave_to_parent)
     return bell
+
+
+# Exit handlers run in reverse, so this call follows the program's own, which may submit tasks too.
+atexit.register(_finish)

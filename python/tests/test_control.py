@@ -11,6 +11,7 @@ import time
 import unittest
 import weakref
 from collections.abc import Callable
+from unittest import mock
 
 import libgpx as gpx
 import numpy as np
@@ -20,6 +21,11 @@ from libgpx import COUNT, FIRST, In, InOut, Out
 
 def submit_endless() -> gpx.Task:
     return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=ENDLESS, chunk_items=256)
+
+
+def run_python(*arguments: str, typed: str = "") -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, input=typed, cwd=HERE, capture_output=True, text=True, timeout=120)
 
 
 def launches() -> int:
@@ -72,10 +78,24 @@ class Tasks(unittest.TestCase):
         with self.assertRaises(TimeoutError):
             task.result(timeout=0)
         self.assertIsNotNone(held())
-        self.assertTrue(task.cancel())
+        self.assertEqual((task.running(), task.cancel(), task.running()), (True, True, False))
         self.assertEqual(concurrent.futures.wait([task]).done, {task})
         self.assertRaises(concurrent.futures.CancelledError, task.result)
         self.assertIsNone(held())
+
+    def test_a_task_is_done_once_cancel_returns_whichever_thread_settles_it(self) -> None:
+        def let_go_late(task: gpx.Task) -> None:
+            time.sleep(0.1)
+            let_go(task)
+
+        def wait_until_taken(handle: gpx._core.Handle) -> None:
+            while task in gpx._task._under_way:
+                time.sleep(0.001)
+            wait(handle)
+
+        let_go, wait, task = gpx.Task._let_go, gpx._core.task_wait, submit_endless()
+        with mock.patch("libgpx.Task._let_go", let_go_late), mock.patch("libgpx._core.task_wait", wait_until_taken):
+            self.assertEqual((task.cancel(), task.cancelled()), (True, True))
 
     def test_a_failure_stops_what_needs_its_output_until_the_program_has_heard_of_it(self) -> None:
         kept, y = np.zeros(3, np.int32), np.zeros(3, np.int32)
@@ -125,7 +145,7 @@ while not begun.is_set():
     SAXPY.submit(COUNT, 1, In(floats()), InOut(floats()), chunk_items=8).add_done_callback(save)
     begun.wait(5)
 """
-        result = subprocess.run([sys.executable, "-c", script], cwd=HERE, capture_output=True, text=True)
+        result = run_python("-c", script)
         self.assertEqual((result.returncode, result.stdout), (0, "saved\n"), result.stderr)
 
     def test_at_exit_tasks_finish_unless_ctrl_c_ended_the_program(self) -> None:
@@ -134,8 +154,37 @@ while not begun.is_set():
             ("for _ in range(9): SAXPY.submit(COUNT, 1, In(floats()), InOut(y))", 0, "10.0\n"),
             ("submit_endless(); raise KeyboardInterrupt", -signal.SIGINT, "1.0\n"),
         ):
-            result = subprocess.run([sys.executable, "-c", start + script], cwd=HERE, capture_output=True, text=True)
+            result = run_python("-c", start + script)
             self.assertEqual((result.returncode, result.stdout), (status, output), result.stderr)
+
+    def test_at_exit_tasks_finish_after_a_ctrl_c_at_the_prompt_and_from_a_handler(self) -> None:
+        start = "import atexit; from test_control import *\n"
+        job = 'KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=512_000, chunk_items=256)'
+        submit = job + ".add_done_callback(lambda task: print(task.cancelled()))"
+        for result in (
+            run_python("-i", typed=f"{start}raise KeyboardInterrupt\n{submit}\n"),
+            run_python("-c", f"{start}atexit.register(lambda: {submit})"),
+        ):
+            self.assertEqual((result.returncode, result.stdout), (0, "False\n"), result.stderr)
+
+    def test_a_daemon_thread_does_not_hold_up_the_exit_but_a_callback_may(self) -> None:
+        script = """from test_control import *
+def submit():
+    return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=51_200, chunk_items=256)
+def feed():
+    latest = submit()
+    with contextlib.suppress(RuntimeError):
+        while True:
+            earlier, latest = latest, submit()
+            earlier.result()
+def follow(_):
+    gpx._task._is_exiting.wait(1)
+    submit().add_done_callback(lambda _: print("followed"))
+threading.Thread(target=feed, daemon=True).start()
+submit().add_done_callback(follow)
+"""
+        result = run_python("-c", "import contextlib\n" + script)
+        self.assertEqual((result.returncode, result.stdout), (0, "followed\n"), result.stderr)
 
 
 class Stopping(unittest.TestCase):
@@ -166,6 +215,11 @@ class Stopping(unittest.TestCase):
         loop.add(SAXPY, COUNT, 1, In(gpx.Array.from_host(np.ones(8, np.float32))), InOut(y))
         self.assert_ctrl_c_stops(lambda: loop.run(ENDLESS), lambda: loop.passes > 1)
         same(y.gather(), loop.passes)
+
+    def test_ctrl_c_stops_a_loop_between_its_looks_too(self) -> None:
+        never, loop = gpx.Array(1, np.uint32, replicated=True), gpx.Loop()
+        loop.add(SAXPY, COUNT, 1, In(gpx.Array(8, np.float32)), InOut(gpx.Array(8, np.float32)))
+        self.assert_ctrl_c_stops(lambda: loop.run(ENDLESS, until=never, check_every=ENDLESS), lambda: loop.passes > 1)
 
     def test_done_sees_results_in_order_and_what_it_raises_stops_the_job(self) -> None:
         y, seen = floats(), []
