@@ -130,9 +130,22 @@ static struct {
     [RECORD_PARAMETER_INFO] = {"libgpx._core.ParameterInfo", sizeof(gpx_parameter_info), parameter_info_fields},
 };
 
+static PyObject *show_record(PyObject *self) {
+    PyObject *shown = PyDict_New();
+    for (const PyGetSetDef *each = PyType_GetSlot(Py_TYPE(self), Py_tp_getset); shown && each->name; each++) {
+        PyObject *value = get_field(self, each->closure);
+        if (!value || PyDict_SetItemString(shown, each->name, value) < 0)
+            Py_CLEAR(shown);
+        Py_XDECREF(value);
+    }
+    PyObject *text = shown ? PyObject_Repr(shown) : NULL;
+    Py_XDECREF(shown);
+    return text;
+}
+
 bool add_records(PyObject *module) {
     for (int i = 0; i < RECORD_KINDS; i++) {
-        PyType_Slot slots[] = {{Py_tp_getset, kinds[i].fields}, {0}};
+        PyType_Slot slots[] = {{Py_tp_getset, kinds[i].fields}, {Py_tp_repr, __extension__(void *) show_record}, {0}};
         PyType_Spec spec = {kinds[i].name, (int)(sizeof(record) + kinds[i].size), 0, Py_TPFLAGS_DEFAULT, slots};
         kinds[i].type = PyType_FromSpec(&spec);
         if (!kinds[i].type || PyModule_AddType(module, (PyTypeObject *)kinds[i].type) < 0)

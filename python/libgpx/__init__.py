@@ -26,6 +26,7 @@ from ._arguments import (
     Whole,
 )
 from ._array import Array
+from ._core import DeviceInfo, DeviceStats
 from ._devices import Device, Group, Stream, default_group, device_count, pinned_empty
 from ._errors import Error, InvalidError, NoGPUError, NotFoundError, OutputOverflowError
 from ._job import JobOptions
@@ -35,8 +36,8 @@ from ._task import Task
 
 __version__ = _core.version()
 __all__ = [
-    "COUNT", "FIRST", "PASS", "Argument", "Array", "BlockSums", "Device", "EachReplica", "Error", "Gathered", "Group",
-    "In", "InOut", "InvalidError", "JobOptions", "Kernel", "Lengths", "Loop", "Max", "Min", "Module", "NoGPUError",
-    "NotFoundError", "Offsets", "Out", "OutputOverflowError", "Scratch", "Stream", "Sum", "Task", "Variable", "Whole",
-    "default_group", "device_count", "pinned_empty",
+    "COUNT", "FIRST", "PASS", "Argument", "Array", "BlockSums", "Device", "DeviceInfo", "DeviceStats", "EachReplica",
+    "Error", "Gathered", "Group", "In", "InOut", "InvalidError", "JobOptions", "Kernel", "Lengths", "Loop", "Max",
+    "Min", "Module", "NoGPUError", "NotFoundError", "Offsets", "Out", "OutputOverflowError", "Scratch", "Stream", "Sum",
+    "Task", "Variable", "Whole", "default_group", "device_count", "pinned_empty",
 ]  # fmt: skip

@@ -327,8 +327,7 @@ class Lengths(Argument):
     def __init__(self, lengths: object = None) -> None:
         super().__init__(_core.ARG_LENGTHS)
         if lengths is not None:
-            self._take_items(lengths, rows=False, planes=False)
-            self._arg.size = 0
+            self._items = self._take_packed(lengths).size
             if self._dtype != np.uint32:
                 raise TypeError(f"{self!r} needs uint32")
 

@@ -1,7 +1,7 @@
 """Arrays that stay on a group's devices."""
 
 import math
-from typing import TypedDict, Unpack
+from typing import NoReturn, TypedDict, Unpack
 
 import numpy as np
 import numpy.typing as npt
@@ -84,10 +84,15 @@ class Array:
     def __repr__(self) -> str:
         return f"<Array {self.dtype}{list(self.shape)}>"
 
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(f"{self!r} is on the devices: gather() copies it to the host")
+
     def _locate(self, items: range | None) -> tuple[int, int, tuple[int, ...]]:
         """The first item, the count, and their shape on the host."""
         if items is None:
             return 0, self.items, self.shape
+        if not isinstance(items, range):
+            raise TypeError(f"items are given as a range, not as {items!r}")
         if items.step != 1 or not 0 <= items.start <= items.stop <= self.items:
             raise IndexError(f"{items} is not a run of the array's {self.items} items")
         length = len(items) if self._offsets is None else int(self._offsets[items.stop] - self._offsets[items.start])

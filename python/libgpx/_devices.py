@@ -23,13 +23,19 @@ class Device:
         self._hold(_core.device_open(_core.device_find(which) if isinstance(which, str) else which))
 
     def _hold(self, handle: _core.Handle) -> "Device":
-        self._handle = handle
+        self._handle, self._address = handle, _core.handle_address(handle)
         self.info = _core.DeviceInfo()
         _core.device_get_info(handle, self.info)
         return self
 
     def __repr__(self) -> str:
-        return f"<Device {self.info.index}: {self.info.name}>"
+        return f"<Device {self.info.index}: {self.info.name}, {self.info.multiprocessors} multiprocessors>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and self._address == other._address
+
+    def __hash__(self) -> int:
+        return self._address
 
     def partition(self, count: int) -> list["Device"]:
         """Divides the multiprocessors into equal parts, each of which works as a device."""

@@ -6,21 +6,25 @@ import struct
 import numpy as np
 
 from . import _core
-from ._memory import DTYPES, DType
+from ._memory import DTYPES, DType, native
 
 _FLOATS = {4: struct.Struct("<f"), 8: struct.Struct("<d")}
 _TYPED, _PLAIN = (np.generic, bytes), (int, float)
 # The kinds of NumPy scalar whose bits a parameter would misread.
 _CLASHES = {_core.PARAMETER_FLOAT: "iub", _core.PARAMETER_INTEGER: "f", _core.PARAMETER_POINTER: "f"}
-# Pointers to CUDA's vectors and halves, of which gpx_parameter_info gives no type.
-_VECTOR = re.compile(
-    r"(u?(?:char|short|int|long|longlong)|float|double|__half)([1-4]?)(?:_\d+a)?(?: const| volatile)*\*"
+# Pointers to CUDA's vectors and to the numbers of which gpx_parameter_info gives no type.
+_UNTYPED = {"__half": "f2", "__nv_bfloat16": "V2", "bool": "?"}
+_POINTER = re.compile(
+    rf"(u?(?:char|short|int|long|longlong)|float|double|{'|'.join(_UNTYPED)})([1-4]?)(?:_\d+a)?(?: const| volatile)*\*"
 )
 _NUMPY_NAMES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4"}
+_NUMPY_NAMES |= _UNTYPED
+_COMPLEX = re.compile(r"\b(?:std|cuda::std|thrust|c10)::(?:\w+::)?complex<(float|double)>")
 
 
 def declarations_in(name: str, count: int) -> list[str]:
     """Each parameter's type as a kernel's C++ name spells it, less any template arguments, or else ""."""
+    name = _COMPLEX.sub(r"\g<1>2", name)
     while (simpler := re.sub(r"<[^<>]*>", "", name)) != name:
         name = simpler
     found = re.search(r"\(([^()]*)\)$", name)
@@ -29,8 +33,10 @@ def declarations_in(name: str, count: int) -> list[str]:
 
 
 def _can_hold(given: DType, number: DType) -> bool:
-    """A `char *` may lead to anything, and of a struct or a type that NumPy lacks only the size can be checked."""
-    if number.itemsize == 1 or given.kind == "V":
+    """A struct needs a field that can. Of strings, and of a type that NumPy lacks, only the size can be checked."""
+    if given.fields and not any(_can_hold(field[0].base, number) for field in given.fields.values()):
+        return False
+    if given.kind in "VS":
         return given.itemsize % number.itemsize == 0
     size = given.itemsize // 2 if given.kind == "c" else given.itemsize
     return size == number.itemsize and (given.kind in "fc") == (number.kind == "f")
@@ -44,10 +50,10 @@ class Parameter:
         self.size, self.kind = (info.size, info.kind) if info else (0, _core.PARAMETER_UNKNOWN)
         self.dtype = DTYPES.get(info.type) if info else None
         self.element_size = info.element_size if info else 0
-        self.is_declared = bool(declaration)
+        self.declaration = declaration
         self.lanes = 1
-        if (vector := _VECTOR.fullmatch(declaration)) and (vector[2] or vector[1] == "__half"):
-            self.dtype, self.lanes = np.dtype(_NUMPY_NAMES.get(vector[1], vector[1].lstrip("_"))), int(vector[2] or 1)
+        if (pointer := _POINTER.fullmatch(declaration)) and (pointer[2] or pointer[1] in _UNTYPED):
+            self.dtype, self.lanes = np.dtype(_NUMPY_NAMES.get(pointer[1], pointer[1])), int(pointer[2] or 1)
         # The bytes from one index to the next, or 0 if they are not known.
         self.step = self.element_size
         if self.dtype is not None and self.kind == _core.PARAMETER_POINTER:
@@ -67,7 +73,9 @@ class Parameter:
             return not is_number or self.element_size in (0, given.itemsize)
         if self.kind != _core.PARAMETER_POINTER:
             return True
-        takes_single_floats = self.dtype.kind == "f" and self.lanes == 1 and (self.is_declared or self.element_size)
+        if self.dtype.itemsize == 1 and given.kind in "iu" and given.itemsize == self.lanes:
+            return True  # a pixel as one word
+        takes_single_floats = self.dtype.kind == "f" and self.lanes == 1 and (self.declaration or self.element_size)
         return _can_hold(given, self.dtype) and not (given.kind == "c" and takes_single_floats)
 
     def check_order(self, what: object, given: DType) -> None:
@@ -77,6 +85,8 @@ class Parameter:
 
     def refusal(self, what: object, advice: str = "") -> TypeError:
         taken = f"numbers of {self.element_size} bytes" if self.dtype is None else self.dtype
+        if self.declaration.startswith("__nv_bfloat16"):
+            taken = "bfloat16"
         vectors = f"vectors of {self.lanes} " if self.lanes > 1 else ""
         return TypeError(f"{self.name} is {what}, and the kernel takes {vectors}{taken} there{advice}")
 
@@ -98,11 +108,15 @@ class Parameter:
     def _type_name(self) -> str:
         if self.kind == _core.PARAMETER_POINTER:
             return "a pointer"
+        if self.declaration == "bool":
+            return "bool"
         if self.dtype is not None:
             return str(self.dtype)
         return f"{'an integer' if self.kind == _core.PARAMETER_INTEGER else 'a value'} of {self.size} bytes"
 
     def _plain(self, value: float) -> bytes:
+        if self.declaration == "bool" and value not in (0, 1):
+            raise OverflowError
         if self.kind == _core.PARAMETER_FLOAT:
             return _FLOATS[self.size].pack(value)
         if self.kind == _core.PARAMETER_INTEGER and isinstance(value, int):
@@ -113,6 +127,8 @@ class Parameter:
         raise TypeError(f"{self.name} is {value}, and the kernel takes {self._type_name()} there")
 
     def _typed(self, value: np.generic | bytes) -> bytes:
+        if isinstance(value, np.void):  # the only scalar with a byte order
+            value = value.astype(native(value.dtype))
         packed = memoryview(value).tobytes()  # type: ignore[arg-type]  # a scalar's own tobytes takes microseconds
         kind = value.dtype.kind if isinstance(value, np.generic) else "V"
         if self.size not in (0, len(packed)) or kind in _CLASHES.get(self.kind, ""):

@@ -1,4 +1,6 @@
 // Kernels for the Python package's tests. Those with C++ names declare their parameters' types.
+#include <cuda/std/complex>
+#include <cuda_bf16.h>
 
 static __device__ int item() {
     return blockIdx.x * blockDim.x + threadIdx.x;
@@ -13,10 +15,23 @@ template <typename T> __global__ void fill(int n, T value, T *x) {
     if (item() < n)
         x[item()] = value;
 }
+template __global__ void fill(int, bool, bool *);
+template __global__ void fill(int, char, char *);
+template __global__ void fill(int, unsigned char, unsigned char *);
 template __global__ void fill(int, short, short *);
 template __global__ void fill(int, unsigned, unsigned *);
 template __global__ void fill(int, long long, long long *);
 template __global__ void fill(int, double, double *);
+
+__global__ void set_bfloats(int n, __nv_bfloat16 *x) {
+    if (item() < n)
+        x[item()] = __nv_bfloat16_raw{0x4040};
+}
+
+__global__ void set_complex(int n, cuda::std::complex<double> *x) {
+    if (item() < n)
+        x[item()] = {1, 2};
+}
 
 extern "C" __global__ void fill_words(int n, int value, int *x) {
     if (item() < n)

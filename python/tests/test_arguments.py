@@ -144,7 +144,7 @@ class Kinds(unittest.TestCase):
                 KERNELS["sum_rows"](*arguments)
 
     def test_variable_output_tells_the_room_that_it_needs(self) -> None:
-        x, lengths = ints(), np.zeros(N, np.uint32)
+        x, lengths = ints(), np.zeros(2 * N, np.uint32)[::2]
         cramped = gpx.Variable(np.zeros(3, np.int32))
         with self.assertRaises(gpx.OutputOverflowError):
             KERNELS["keep_odd"](COUNT, In(x), gpx.Lengths(), cramped)
@@ -185,6 +185,25 @@ class Values(unittest.TestCase):
         for dtype in np.uint8, np.bool_, np.int16, np.float16:
             with self.assertRaisesRegex(TypeError, "numbers of 4 bytes"):
                 KERNELS["fill_words"](COUNT, 1, Out(np.zeros(8, dtype)))
+
+    def test_bytes_bfloats_complex_numbers_and_structs_are_checked_too(self) -> None:
+        cases: list[tuple[str, list[object], Any, object, list[Any], str]] = [
+            ("fill<unsigned char>", [3], "u1", 3, ["f8", "i8", "f2"], "uint8"),
+            ("fill<bool>", [True], "?", True, ["f8", "i4"], "bool"),
+            ("fill<double>", [3], [("a", "f8")], (3,), [[("a", "i8")], "f4,f4"], "float64"),
+            ("set_bfloats", [], "V2", b"\x40\x40", ["f4", "f2", "u1"], "bfloat16"),
+            ("set_complex", [], "c16", 1 + 2j, ["c8", "f8"], "vectors of 2 float64"),
+        ]
+        for kernel, values, dtype, expected, wrong_dtypes, taken in cases:
+            x = np.zeros(3, dtype)
+            KERNELS[kernel](COUNT, *values, Out(x))
+            self.assertEqual(x.tolist(), [expected] * 3)
+            for wrong in wrong_dtypes:
+                with self.assertRaisesRegex(TypeError, f"the kernel takes {taken} there"):
+                    KERNELS[kernel](COUNT, *values, Out(np.zeros(3, wrong)))
+        anything = np.ones(1)
+        KERNELS["fill<char>"](COUNT, 7, Out(anything))
+        self.assertEqual(anything.tobytes()[0], 7)
 
     def test_small_items_may_be_taken_together(self) -> None:
         pixels, words = np.zeros((9, 4), np.uint8), np.zeros(1000, np.int32)
@@ -230,7 +249,7 @@ class Values(unittest.TestCase):
 
     def test_a_struct_a_constant_and_first(self) -> None:
         line, y = np.array((2, 5), [("slope", "f4"), ("intercept", "f4")])[()], np.zeros(N, np.float32)
-        for scale, along in (3, line), (-1, line.tobytes()):
+        for scale, along in (3, line), (-1, line.tobytes()), (2, np.array((2, 5), ">f4,>f4")[()]):
             KERNELS.set_global("scales", np.array([0, scale], ">f4"))
             KERNELS["on_line"](COUNT, FIRST, along, Out(y), chunk_items=100)
             same(y, scale * (2 * floats() + 5))
@@ -238,6 +257,7 @@ class Values(unittest.TestCase):
     def test_a_number_that_would_change_is_refused(self) -> None:
         for kernel, value, error, message in (
             ("fill<short>", 2**15, OverflowError, "32768, which does not fit int16"),
+            ("fill<bool>", 2, OverflowError, "2, which does not fit bool"),
             ("fill<unsigned>", -1, OverflowError, "-1, which does not fit uint32"),
             ("fill<unsigned>", np.int32(-1), OverflowError, "-1, which does not fit uint32"),
             ("fill<short>", np.uint16(40000), OverflowError, "40000, which does not fit int16"),

@@ -50,6 +50,8 @@ class Modules(unittest.TestCase):
             KERNELS["daxpy"](COUNT)
         with self.assertRaisesRegex(gpx.NotFoundError, "999"):
             gpx.Group([999])
+        with self.assertRaisesRegex(TypeError, "Module.from_file"):
+            gpx.Module("kernels.ptx")  # type: ignore[arg-type]
 
 
 class Stub(unittest.TestCase):
@@ -88,6 +90,8 @@ class Devices(unittest.TestCase):
         SAXPY(COUNT, 2, In(floats()), InOut(y), group=gpx.Group(parts), even_split=True)
         same(y, 3 * floats())
         self.assertTrue(all(part.stats().items > 0 for part in parts))
+        self.assertEqual(len({*parts, *gpx.Group(parts).devices, gpx.Device(0), gpx.default_group().devices[0]}), 3)
+        self.assertIn(f"'items': {parts[0].stats().items},", repr(parts[0].stats()))
 
 
 class Launches(unittest.TestCase):

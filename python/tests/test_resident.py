@@ -1,6 +1,9 @@
 """Resident arrays and loops."""
 
+import itertools
 import unittest
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import libgpx as gpx
 import numpy as np
@@ -63,6 +66,12 @@ class Arrays(unittest.TestCase):
             x.scatter(ints())
         with self.assertRaisesRegex(IndexError, "not a run"):
             x.gather(range(N + 1))
+        with self.assertRaisesRegex(TypeError, "as a range, not as slice"):
+            x.gather(slice(2))  # type: ignore[arg-type]
+        with self.assertRaisesRegex(TypeError, r"gather\(\) copies it"):
+            np.asarray(x)
+        with self.assertRaisesRegex(TypeError, "`until` is a libgpx.Array, not ndarray"):
+            gpx.Loop().run(1, until=np.zeros(1, np.uint32))  # type: ignore[arg-type]
         with self.assertRaisesRegex(ValueError, "offsets run from 0 to 9, and the array from 0 to 8"):
             Array(8, np.int32, offsets=np.array([0, 9]))
         with self.assertRaisesRegex(TypeError, r"InOut\(<Array float64\[1003\]>\), and the kernel takes float32"):
@@ -91,13 +100,21 @@ class Loops(unittest.TestCase):
             loop.run(1e3)  # type: ignore[arg-type]
         same(y.gather(), 0)
 
+    def test_threads_that_share_a_loop_each_get_all_their_passes(self) -> None:
+        y, loop = Array(8, np.float32), gpx.Loop()
+        loop.add(SAXPY, COUNT, 1, In(Array.from_host(np.ones(8, np.float32))), InOut(y))
+        with mock.patch("libgpx._loop._ROUND_SECONDS", 0), ThreadPoolExecutor(4) as threads:
+            self.assertEqual(list(threads.map(loop.run, [50] * 4)), [50] * 4)
+        same(y.gather(), 200)
+
     def test_until_ends_a_run_at_the_next_look_wherever_its_rounds_end(self) -> None:
-        # A new loop's first round ends at its first look.
-        for goal, check_every, passes in (100, 1, 1), (102, 3, 3), (103, 3, 6), (120, 1, 21), (999, 7, 30):
+        cases = (100, 1, 1), (102, 3, 3), (103, 3, 6), (115, 7, 21), (120, 1, 21), (999, 7, 30)
+        for (goal, check_every, passes), round_seconds in itertools.product(cases, (0, 0.01, 1e6)):
             latest, finished = Array(1, np.int32, replicated=True), Array(1, np.uint32, replicated=True)
             loop = gpx.Loop()
             loop.add(
                 KERNELS["note_pass"], COUNT, gpx.PASS, goal, gpx.EachReplica(latest), gpx.EachReplica(finished), items=1
             )
-            self.assertEqual(loop.run(30, until=finished, check_every=check_every, first_pass=100), passes)
+            with mock.patch("libgpx._loop._ROUND_SECONDS", round_seconds):
+                self.assertEqual(loop.run(30, until=finished, check_every=check_every, first_pass=100), passes)
             same(latest.gather(), 99 + passes)
