@@ -51,9 +51,9 @@ enum {
      * job-wide numbers, so a repeatable kernel gives the same bits on any number of like GPUs. The job must state
      * `block_threads` or `block`, and its sharded arrays' `align_items` must keep every block within one shard. */
     GPX_ARG_BLOCK_SUMS = 12,
-    /* A replicated `array`, to read and write. The whole job then runs on every device, on that device's copy, so the
-     * kernel must be repeatable. The job's other arguments may be replicated or gathered arrays, values and indices,
-     * and it has no `done`. */
+    /* A replicated `array`, to read and write. The whole job is then one launch on every device, on that device's copy,
+     * so the kernel must be repeatable. The job's other arguments may be replicated or gathered arrays, values and
+     * indices, and it has no `done` or `chunk_items`. */
     GPX_ARG_EACH_REPLICA = 13,
     /* In a loop: `first_pass` plus the passes so far, with a width as for GPX_ARG_FIRST. */
     GPX_ARG_PASS = 14,

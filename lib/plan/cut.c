@@ -67,6 +67,9 @@ static bool is_resident(const gpx_plan *plan, demands all, uint64_t memory_limit
 }
 
 static gpx_chunking choose_chunking(const gpx_plan *plan, demands all, bool is_order_free) {
+    /* Each chunk would get a replica from its start, and update the same items. */
+    if (plan->runs_on_each_replica)
+        return GPX_CHUNKS_WHOLE;
     /* Within a shard, one chunk's overlap would overwrite the next one's results. */
     bool overlaps_shards = plan->job.overlap_items && plan->sharding;
     if ((plan->job.flags & GPX_JOB_EVEN_SPLIT) || all.needs_whole_shards || overlaps_shards)

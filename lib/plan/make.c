@@ -152,6 +152,8 @@ static gpx_status check_replicas(const gpx_plan *plan) {
                 gpx_position_of(plan, arg),
                 "a job with GPX_EACH_REPLICA runs whole on every device, and takes no sharded or "
                 "host argument and no reduction: use GPX_REPLICATED or GPX_GATHERED");
+    if (plan->job.chunk_items)
+        return REFUSE("a job with GPX_EACH_REPLICA is one launch on every device, and cannot have `chunk_items`");
     return GPX_OK;
 }
 

@@ -251,6 +251,15 @@ JOB_TEST(each_replica_runs_the_whole_job) {
     assert_replicas_hold(group, output, expected, ITEMS * WORD);
 }
 
+JOB_TEST(a_job_on_each_replica_is_refused_rather_than_cut) {
+    gpx_group *group = open_group(2);
+    gpx_arg args[] = {{GPX_ARG_COUNT, .size = 1}, GPX_EACH_REPLICA(make_replicated(group, ITEMS, WORD, NULL))};
+    gpx_job job = {GPX_JOB(ITEMS, args), .body = do_nothing};
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "a chunk of 3001 items");
+    job.chunk_items = 100;
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "cannot have `chunk_items`");
+}
+
 JOB_TEST(a_reduction_over_a_resident_array_has_one_launch_on_a_device_unless_its_order_matters) {
     enum { MANY = 1 << 14 };
     const uint32_t *noise = random_words(MANY);
