@@ -56,8 +56,8 @@ void free_laplacian(const laplacian *a) {
 
 gpx_range columns_of_rows(gpx_range rows, void *matrix) {
     const laplacian *a = matrix;
-    uint64_t bandwidth = (uint64_t)a->bandwidth, before = rows.first < bandwidth ? rows.first : bandwidth;
-    return (gpx_range){rows.first - before, before + rows.count + bandwidth}; /* libgpx clips the end */
+    uint64_t bandwidth = (uint64_t)a->bandwidth;
+    return (gpx_range){rows.first - bandwidth, rows.count + 2 * bandwidth}; /* libgpx clips it to the array */
 }
 
 double squared_residual(const laplacian *a, const double *x) {

@@ -89,6 +89,8 @@ static gpx_window find_needed(const gpx_plan *plan, const gpx_plan_arg *arg, gpx
         return gpx_window_of(range, spec->halo_before, spec->halo_after);
     uint64_t items = spec->array->layout.items;
     gpx_range part = spec->reach ? gpx_call_reach(plan, spec, gpx_with_overlap(plan, range)) : (gpx_range){0, items};
+    if ((int64_t)part.first < 0)
+        gpx_range_skip(&part, gpx_min(-part.first, part.count));
     uint64_t first = gpx_min(part.first, items);
     return gpx_window_of((gpx_range){first, gpx_min(part.count, items - first)}, 0, 0);
 }
@@ -182,7 +184,8 @@ static gpx_status check_memory_limit(const gpx_step *step) {
         if (step->parts[i].device_bytes > limit)
             return GPX_FAIL(GPX_ERROR_NO_MEMORY,
                             "the job's reductions and halos need %" PRIu64
-                            " bytes on %s, and the group's device_memory_limit is %" PRIu64,
+                            " bytes on %s, and the group's device_memory_limit is %" PRIu64
+                            ": raise it, or use larger blocks for block sums",
                             step->parts[i].device_bytes, step->group->members[i].device->name, limit);
     return GPX_OK;
 }

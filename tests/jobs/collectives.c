@@ -22,6 +22,23 @@ static void assert_picked(const uint32_t *y, const uint32_t *x) {
         assert_int_equal(y[i], x[2 * i + 3]);
 }
 
+static gpx_range far_on_both_sides(gpx_range items, void *user) {
+    (void)user;
+    return (gpx_range){items.first - ITEMS, ITEMS + items.count + ITEMS};
+}
+
+JOB_TEST(a_reach_is_clipped_at_the_start_too) {
+    enum { LONGER = 2 * ITEMS };
+    gpx_group *group = open_group(4);
+    uint32_t *x = random_words(LONGER), *y = zeros(ITEMS * WORD), step = 1, offset = ITEMS;
+    gpx_array *input = make_array(group, LONGER, WORD, 0, x);
+    gpx_arg args[] = {
+        GPX_COUNT, GPX_FIRST, GPX_VALUE(step), GPX_VALUE(offset), GPX_GATHERED_PART(input, far_on_both_sides, NULL),
+        GPX_OUT(y)};
+    assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(ITEMS, args), .kernel = kernel_named("pick")}));
+    assert_same_bytes(y, x + ITEMS, ITEMS * WORD);
+}
+
 JOB_TEST(a_gathered_array_is_fetched_as_far_as_needed_and_again_only_after_a_write) {
     enum { LONGER = 2 * ITEMS + 2 };
     gpx_group *group = open_group(4);

@@ -95,7 +95,8 @@ enum {
 };
 
 /* Gives the items of a gathered array that a run of the job's items needs. It is called on the calling thread, before
- * the call that was given the job returns, and may make no call on a group. */
+ * the call that was given the job returns, and may make no call on a group. The range may pass either end of the array:
+ * a `first` that has wrapped around below 0 counts as negative. */
 typedef gpx_range (*gpx_reach)(gpx_range items, void *user);
 
 /* One parameter of a job's kernel. It has no `struct_size`: the job's `arg_size` takes that place. */
