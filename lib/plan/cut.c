@@ -253,9 +253,10 @@ static gpx_status check_spare_threads(const gpx_plan *plan) {
         bool would_repeat = is_stepped && arg->home == GPX_HOME_SHARD && arg->is_updated;
         if (would_count || would_repeat || arg->home == GPX_HOME_ELEMENTS || arg->home == GPX_HOME_ROWS ||
             arg->home == GPX_HOME_VARIABLE || arg->spec.planes > 1)
-            return GPX_REFUSE_ARGUMENT(gpx_position_of(plan, arg),
-                                       "the kernel never looks at its count, so the spare threads of a chunk's last "
-                                       "block would reach this argument: guard it with `if (i < n)`");
+            return GPX_REFUSE_ARGUMENT(
+                gpx_position_of(plan, arg),
+                "the kernel never checks an index against its count, so the spare threads of a chunk's last "
+                "block would reach this argument: guard it with `if (i < n)`");
     }
     return GPX_OK;
 }

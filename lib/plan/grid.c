@@ -78,35 +78,60 @@ static void divide_unguarded_extents(const gpx_grid *grid, unsigned guarded, uin
     }
 }
 
-/* A block lies along a row, as in one dimension. That suits kernels that take their row from blockIdx.y alone, so only
- * short rows share a block, and only if the kernel is seen to read threadIdx.y. */
-static void pick_block(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most) {
+/* The axes that a kernel walks through itself, so that further blocks along them would only repeat its work. */
+static unsigned walked_axes(const gpx_signature *signature, bool uses_count) {
     gpx_behaviour seen = signature->behaviour;
-    uint32_t block[3] = {most, 1};
-    if (grid->axis > 0 && grid->extent[0] < most && (seen.thread_axes & GPX_AXIS_Y)) {
+    bool is_for_one_block = seen.shows_all_indices && signature->takes_no_ticket && uses_count;
+    return seen.block_axes != 0 || is_for_one_block ? GPX_EVERY_AXIS & ~(unsigned)seen.block_axes : 0;
+}
+
+/* A block lies along a row, as in one dimension. That suits kernels that take their row from blockIdx.y alone, so only
+ * short rows share a block, and only if the kernel reads threadIdx.y for more than a rank, which takes z too. */
+static void lay_along_rows(const gpx_grid *grid, unsigned thread_axes, uint32_t most, uint32_t *block) {
+    bool stacks = (thread_axes & (GPX_AXIS_Y | GPX_AXIS_Z)) == GPX_AXIS_Y;
+    if (grid->axis > 0 && grid->extent[0] < most && stacks) {
         block[0] = power_of_two_for(grid->extent[0], most);
         block[1] = power_of_two_for(grid->axis == 1 ? most : grid->extent[1], most / block[0]);
     } else if (grid->axis > 0) {
         block[0] = (uint32_t)gpx_min(gpx_round_up(grid->extent[0], WARP_THREADS), most);
-    } else if (seen.thread_axes & GPX_AXIS_Y) { /* here the rows run along y, if there are any */
+    } else if (stacks) { /* here the rows run along y, if there are any */
         block[1] = power_of_two_for(grid->extent[1], most / (WARP_THREADS / 2));
         block[0] = most / block[1];
     }
-    divide_unguarded_extents(grid, guarded_axes(signature), block);
-    set_block(grid, job, block);
 }
 
-gpx_status gpx_grid_fit(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most_threads) {
+static gpx_status pick_block(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most,
+                             unsigned walked) {
     gpx_behaviour seen = signature->behaviour;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (axis != grid->axis && grid->extent[axis] > 1 && (walked & seen.thread_axes & 1U << axis))
+            return REFUSE("along %c the kernel reads threadIdx and not blockIdx, so it counts on the size of its one "
+                          "block there: state the `block`",
+                          (char)('x' + axis));
+    uint32_t block[3] = {most, 1};
+    lay_along_rows(grid, seen.thread_axes, most, block);
+    divide_unguarded_extents(grid, guarded_axes(signature), block);
+    /* Threads that cannot tell themselves apart would all do the same. */
+    bool has_thread_for_each = grid->axis > 0 || grid->extent[0] == 1;
+    if (seen.shows_all_indices && has_thread_for_each && ((walked | seen.block_axes) & ~seen.thread_axes & GPX_AXIS_X))
+        block[0] = 1;
+    set_block(grid, job, block);
+    return GPX_OK;
+}
+
+gpx_status gpx_grid_fit(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most_threads,
+                        bool uses_count) {
+    gpx_behaviour seen = signature->behaviour;
+    unsigned walked = walked_axes(signature, uses_count);
     if (job->block_threads == 0 && signature->block[0] != 0)
         set_block(grid, job, signature->block);
     else if (job->block_threads == 0 && is_stated(job->tile))
         return REFUSE("the job has a `tile`, and its kernel requires no block: state the `block` that covers a tile");
     else if (job->block_threads == 0)
-        pick_block(grid, job, signature, most_threads);
-    /* Such a kernel walks through its items itself, and further blocks along them would only repeat that. */
-    if (grid->axis > 0 && seen.block_axes != 0 && !(seen.block_axes & 1U << grid->axis))
-        grid->tile[grid->axis] = GPX_WHOLE_AXIS;
+        GPX_TRY(pick_block(grid, job, signature, most_threads, walked));
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (walked & 1U << axis)
+            grid->tile[axis] = GPX_WHOLE_AXIS;
     for (int axis = 0; axis < 3; axis++)
         grid->cluster[axis] = (uint32_t)gpx_max(signature->cluster[axis], 1);
     grid->binds_cuts |= grid->cluster[grid->axis] > 1;

@@ -24,7 +24,8 @@ typedef struct gpx_grid {
 gpx_status gpx_grid_read(gpx_job *job, gpx_grid *grid);
 
 /* Fills in what the job leaves to its kernel. A block that the library picks has at most `most_threads`. */
-gpx_status gpx_grid_fit(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most_threads);
+gpx_status gpx_grid_fit(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most_threads,
+                        bool uses_count);
 
 /* The fewest items that fill whole clusters, which are single blocks for most kernels. */
 uint64_t gpx_grid_unit(const gpx_grid *grid);

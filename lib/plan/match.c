@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "plan/layout.h"
 #include "plan/numbers.h"
+#include "plan/overlap.h"
 
 #include <string.h>
 
@@ -128,25 +129,43 @@ static gpx_status match_parameter(const gpx_plan_arg *arg, const char *kernel, c
     return match_integers(&arg->spec, kernel, parameter);
 }
 
-/* A launch is rounded up to whole blocks. If the kernel may not check its index, the spare threads get room. */
-static gpx_status allow_for_spare_threads(gpx_plan *plan, const gpx_kernel_facts *kernel) {
-    bool is_ignored = kernel->signature->is_known, is_checked = false;
-    for (uint32_t i = 0; kernel->signature->is_known && i < plan->job.arg_count; i++) {
+/* What a kernel does with the job's count. */
+typedef struct count_use {
+    bool is_ignored, is_checked;
+    bool is_only_a_size; /* it never bounds an index */
+} count_use;
+
+static count_use find_count_use(const gpx_plan *plan, const gpx_signature *signature) {
+    count_use use = {.is_ignored = signature->is_known, .is_only_a_size = signature->is_known};
+    for (uint32_t i = 0; signature->is_known && i < plan->job.arg_count; i++) {
         if (plan->args[i].source == GPX_FROM_COUNT) {
-            const gpx_parameter *count = &kernel->signature->parameters[i];
-            is_ignored &= count->is_unused;
-            is_checked |= count->kind == GPX_PARAMETER_INTEGER && count->bounds_axes != 0;
+            const gpx_parameter *count = &signature->parameters[i];
+            use.is_ignored &= count->is_unused;
+            use.is_checked |= count->kind == GPX_PARAMETER_INTEGER && count->bounds_axes != 0;
+            use.is_only_a_size &= count->kind == GPX_PARAMETER_INTEGER && count->bounds_axes == 0;
         }
     }
+    return use;
+}
+
+static bool has_planes(const gpx_plan *plan) {
+    GPX_EACH_ARGUMENT (arg, plan)
+        if (arg->spec.planes > 1)
+            return true;
+    return false;
+}
+
+/* A launch is rounded up to whole blocks. If the kernel may not check its index, the spare threads get room. */
+static gpx_status allow_for_spare_threads(gpx_plan *plan, count_use use) {
     uint64_t spare = gpx_grid_overhang(&plan->grid);
-    if (is_checked || spare == 0)
+    if (use.is_checked || spare == 0)
         return GPX_OK;
     if (!plan->has_count) { /* then the cut leaves no thread to spare */
         plan->block_items = gpx_grid_unit(&plan->grid);
         return GPX_OK;
     }
     uint64_t affordable = GPX_MOST_PRECAUTIONARY_BYTES / gpx_max(plan->item_bytes, 1);
-    if (is_ignored)
+    if (use.is_ignored || (use.is_only_a_size && has_planes(plan))) /* between planes there is no room */
         plan->block_items = gpx_grid_unit(&plan->grid);
     else if (spare > affordable)
         spare = affordable;
@@ -219,13 +238,24 @@ static void choose_overlap_source(gpx_plan_arg *arg, const gpx_parameter *parame
     arg->source = is_only_written && is_so_on_others ? GPX_FROM_NOWHERE : GPX_FROM_PEERS;
 }
 
+static gpx_status fit_grid(gpx_plan *plan, const gpx_kernel_facts *kernel, count_use use) {
+    gpx_grid *grid = &plan->grid;
+    GPX_TRY(gpx_grid_fit(grid, &plan->job, kernel->signature, kernel->block_threads, !use.is_ignored));
+    bool is_length_known = plan->has_count || plan->job.chunk_items || plan->runs_on_each_replica;
+    if (grid->tile[grid->axis] == GPX_WHOLE_AXIS && !is_length_known && plan->job.items > 1)
+        return REFUSE("the kernel %s walks through its chunk's items itself, so it needs a GPX_ARG_COUNT",
+                      kernel->name);
+    return gpx_round_overlap(plan) ? gpx_measure(plan) : GPX_OK;
+}
+
 gpx_status gpx_match_kernel(gpx_plan *plan, const gpx_kernel_facts *kernel, bool is_first_device) {
     const gpx_signature *signature = kernel->signature;
     if (signature->is_known && signature->count != plan->job.arg_count)
         return REFUSE("the job has %" PRIu32 " arguments, and its kernel %s takes %" PRIu32 " parameters",
                       plan->job.arg_count, kernel->name, signature->count);
+    count_use use = find_count_use(plan, signature);
     if (is_first_device)
-        GPX_TRY(gpx_grid_fit(&plan->grid, &plan->job, signature, kernel->block_threads));
+        GPX_TRY(fit_grid(plan, kernel, use));
     for (uint32_t i = 0; i < plan->job.arg_count; i++) {
         gpx_plan_arg *arg = &plan->args[i];
         gpx_parameter parameter = signature->is_known ? signature->parameters[i] : (gpx_parameter){ASSUMED_WIDTH};
@@ -240,5 +270,5 @@ gpx_status gpx_match_kernel(gpx_plan *plan, const gpx_kernel_facts *kernel, bool
         arg->is_never_written =
             (is_first_device || arg->is_never_written) && (parameter.never & GPX_ACCESS_WRITE) == GPX_ACCESS_WRITE;
     }
-    return allow_for_spare_threads(plan, kernel);
+    return allow_for_spare_threads(plan, use);
 }

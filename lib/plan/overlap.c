@@ -4,7 +4,7 @@
 
 #define REFUSE(...) GPX_FAIL(GPX_ERROR_INVALID, __VA_ARGS__)
 
-static gpx_status add_halo(gpx_plan_arg *planned, uint64_t overlap) {
+static gpx_status add_halo(gpx_plan_arg *planned) {
     gpx_arg *arg = &planned->spec;
     if (planned->home == GPX_HOME_PARAMETER || planned->home == GPX_HOME_DEVICE || planned->home == GPX_HOME_ARRAY)
         return GPX_OK;
@@ -20,7 +20,6 @@ static gpx_status add_halo(gpx_plan_arg *planned, uint64_t overlap) {
         return REFUSE("it is updated in place, and with `overlap_items` a chunk reads items that another writes: "
                       "write to a second array");
     planned->has_overlap = true;
-    arg->halo_before = arg->halo_after = overlap;
     arg->edge = GPX_EDGE_ZERO; /* no launch reaches past the array's ends */
     if (planned->home == GPX_HOME_SHARD)
         planned->source = GPX_FROM_PEERS;
@@ -35,15 +34,27 @@ gpx_status gpx_add_overlap(gpx_plan *plan) {
         return REFUSE("`overlap_items` is for a `kernel`: give a `body` halos");
     if (job->chunk_items && plan->sharding)
         return REFUSE("with `overlap_items` a shard is one chunk, so the job cannot have `chunk_items`");
+    GPX_EACH_ARGUMENT (arg, plan)
+        GPX_TRY(gpx_blame_argument(gpx_position_of(plan, arg), add_halo(arg)));
+    gpx_round_overlap(plan);
+    return GPX_OK;
+}
+
+bool gpx_round_overlap(gpx_plan *plan) {
+    gpx_job *job = &plan->job;
+    uint64_t before = job->overlap_items;
+    if (before == 0)
+        return false;
     uint64_t unit = gpx_lcm(gpx_max(job->align_items, 1), plan->grid.binds_cuts ? gpx_grid_unit(&plan->grid) : 1);
     /* A shard cannot be placed to suit the launch, so the overlap has to keep its alignment. */
     GPX_EACH_ARGUMENT (arg, plan)
         if (arg->home == GPX_HOME_SHARD)
             unit = gpx_lcm(unit, gpx_aligned_items(arg->sharding, arg->spec.size));
-    job->overlap_items = gpx_min(gpx_round_up(job->overlap_items, unit), job->items);
+    job->overlap_items = gpx_min(gpx_round_up(before, unit), job->items);
     GPX_EACH_ARGUMENT (arg, plan)
-        GPX_TRY(gpx_blame_argument(gpx_position_of(plan, arg), add_halo(arg, job->overlap_items)));
-    return GPX_OK;
+        if (arg->has_overlap)
+            arg->spec.halo_before = arg->spec.halo_after = job->overlap_items;
+    return job->overlap_items != before;
 }
 
 gpx_range gpx_with_overlap(const gpx_plan *plan, gpx_range chunk) {

@@ -54,7 +54,7 @@ typedef struct gpx_plan {
     uint64_t most_items;  /* that a chunk's count can express */
     uint64_t last_pass;   /* that GPX_PASS can express */
     uint64_t spare_items; /* past a chunk, that its last block may touch if the kernel has no `if (i < n)` */
-    uint64_t block_items; /* if the kernel never looks at its count: the fewest items that fill whole blocks; else 0 */
+    uint64_t block_items; /* if the kernel never checks its count: the fewest items that fill whole blocks; else 0 */
 
     struct gpx_shadow *shadows;
     gpx_cut cut;

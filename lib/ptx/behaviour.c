@@ -13,6 +13,7 @@ enum {
     HAS_ATOMIC = 1 << 9,
     CAN_ABORT = 1 << 10,
     READS_GRID_SIZE = 1 << 11,
+    HIDES_INDICES = 1 << 12,
     /* The grid's barrier counts arrivals in a workspace, whose address a cooperative launch puts into %envreg1 and
      * %envreg2, and aborts if there is none. Asking the grid for a rank may read the address too, and does no more. */
     GRID_BARRIER = READS_WORKSPACE | HAS_ATOMIC | CAN_ABORT,
@@ -53,7 +54,7 @@ static unsigned traits_of_external(gpx_token name) {
         return CAN_ABORT;
     if (gpx_token_is(name, "cudaCGSynchronize")) /* of the device runtime, which Numba calls */
         return GRID_BARRIER;
-    return gpx_token_is(name, "malloc") || gpx_token_is(name, "free") ? 0 : PRINTS | USES_VARIABLES;
+    return gpx_token_is(name, "malloc") || gpx_token_is(name, "free") ? 0 : PRINTS | USES_VARIABLES | HIDES_INDICES;
 }
 
 /* call.uni (results), name, (arguments) */
@@ -83,6 +84,10 @@ static unsigned read_body(search *state, gpx_ptx_function *function) {
             continue;
         if (gpx_token_is(word, "%tid"))
             traits |= gpx_ptx_axes_named(at);
+        else if (gpx_token_is(word, "%laneid") || gpx_token_is(word, "%warpid"))
+            traits |= GPX_AXIS_X;
+        else if (gpx_token_is(word, "%smid"))
+            traits |= HIDES_INDICES;
         else if (gpx_token_is(word, "%ctaid") || gpx_token_is(word, "%clusterid"))
             traits |= (unsigned)gpx_ptx_axes_named(at) << BLOCK_AXES_SHIFT;
         else if (gpx_token_is(word, "%nctaid") || gpx_token_is(word, "%nclusterid"))
@@ -143,6 +148,7 @@ gpx_status gpx_behaviour_read(const gpx_outline *outlines, size_t count, gpx_ptx
     *behaviour = (gpx_behaviour){
         .thread_axes = traits & GPX_EVERY_AXIS,
         .block_axes = traits >> BLOCK_AXES_SHIFT & GPX_EVERY_AXIS,
+        .shows_all_indices = !(traits & HIDES_INDICES),
         .reads_grid_size = traits & READS_GRID_SIZE,
         .is_cooperative = (traits & GRID_BARRIER) == GRID_BARRIER,
         .may_print = traits & PRINTS,

@@ -39,6 +39,7 @@ typedef struct gpx_behaviour {
     /* GPX_AXIS_*: the parts of threadIdx and blockIdx that it is seen to read. One that only works out a linear rank
      * from them, as cooperative groups do, reads all three and is right in one dimension too. */
     uint8_t thread_axes, block_axes;
+    bool shows_all_indices; /* all its code can be read, and it has no other way to tell its blocks apart */
     bool reads_grid_size;
     bool is_cooperative; /* it is seen to have a barrier for the whole grid */
     /* These two are also set if some of its code cannot be read. */
@@ -50,9 +51,10 @@ typedef struct gpx_signature {
     bool is_known; /* from the PTX, or from a driver of CUDA 12.4 or later */
     uint32_t count;
     gpx_parameter *parameters;
-    uint32_t block[3];   /* .reqntid: the only block that it can be launched with, or zeros */
-    uint32_t cluster[3]; /* .reqnctapercluster: the only cluster, in blocks, or zeros */
-    bool needs_cluster;  /* .explicitcluster */
+    uint32_t block[3];    /* .reqntid: the only block that it can be launched with, or zeros */
+    uint32_t cluster[3];  /* .reqnctapercluster: the only cluster, in blocks, or zeros */
+    bool needs_cluster;   /* .explicitcluster */
+    bool takes_no_ticket; /* it uses no result of an atomic, by which blocks could share out their work */
     gpx_behaviour behaviour;
 } gpx_signature;
 

@@ -113,10 +113,14 @@ static void follow(gpx_flow *flow, const gpx_outline *outline, const gpx_ptx_fun
     gpx_body_read(flow, outline, kernel, &(gpx_operand){GPX_OPERAND_LIST, terms, signature->count});
     if (!flow->is_lost)
         gpx_flow_solve(flow);
+    signature->takes_no_ticket = !flow->is_lost;
     for (uint32_t i = 0; !flow->is_lost && i < flow->accesses.count; i++) {
-        gpx_origin origin = flow->nodes.items[flow->accesses.items[i].address].origin;
+        const gpx_flow_access *access = &flow->accesses.items[i];
+        gpx_origin origin = flow->nodes.items[access->address].origin;
         if (origin.kind == GPX_ORIGIN_PARAMETER || origin.kind == GPX_ORIGIN_ADDRESS)
-            weigh_access(flow, &flow->accesses.items[i], &found[origin.parameter]);
+            weigh_access(flow, access, &found[origin.parameter]);
+        if (access->kind & (GPX_ACCESS_ATOMIC_ADD | GPX_ACCESS_OTHER_ATOMIC))
+            signature->takes_no_ticket &= !(flow->nodes.items[access->value].uses & GPX_USE_READ);
     }
     const gpx_node unknown = {.uses = GPX_USE_UNKNOWN};
     for (uint32_t i = 0; i < signature->count; i++)

@@ -60,6 +60,16 @@ TEST(printing_and_variables_are_assumed_of_code_that_cannot_be_read) {
     assert_true(!linked.may_print && linked.thread_axes == Y);
 }
 
+TEST(a_kernel_may_find_its_place_in_other_ways) {
+    const char *ptx = ".entry by_lane() { mov.u32 %r, %laneid; }\n"
+                      ".entry by_multiprocessor() { mov.u32 %r, %smid; }\n"
+                      ".entry leaves() { call.uni elsewhere; }";
+    gpx_behaviour by_lane = behaviour_of("by_lane", ptx, NULL);
+    assert_true(by_lane.thread_axes == X && by_lane.shows_all_indices);
+    assert_false(behaviour_of("by_multiprocessor", ptx, NULL).shows_all_indices);
+    assert_false(behaviour_of("leaves", ptx, NULL).shows_all_indices);
+}
+
 TEST(only_a_barrier_for_the_whole_grid_makes_a_kernel_cooperative) {
     assert_true(behaviour_in_file("rotate", "kernels/grid.ptx").is_cooperative);
     assert_false(behaviour_in_file("tell_if_cooperative", "kernels/grid.ptx").is_cooperative);

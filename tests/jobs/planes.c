@@ -228,5 +228,5 @@ JOB_TEST(what_would_break_the_distance_between_planes_is_refused) {
     uint32_t a[8], b[4];
     gpx_arg args[] = {GPX_COUNT, GPX_INOUT_PLANES(a, 1, 2), GPX_INOUT(b)};
     assert_fails(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(4, args), .kernel = kernel_named("unguarded")}),
-                 GPX_ERROR_INVALID, "never looks at its count");
+                 GPX_ERROR_INVALID, "never checks an index");
 }

@@ -15,7 +15,8 @@ static gpx_status run_image(gpx_group *group, const char *kernel, int height, in
 
 JOB_TEST(every_pixel_is_reached_once_however_the_kernel_finds_its_row) {
     gpx_group *group = open_group(4);
-    const char *kernels[] = {"image", "image_by_block_rows", "image_by_strides", "image_by_columns"};
+    const char *kernels[] = {"image",          "image_by_block_rows", "image_by_strides",         "image_by_columns",
+                             "image_by_ranks", "image_by_blocks",     "image_by_one_thread_a_row"};
     const uint32_t widths[] = {1, 50, 300};
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
         for (size_t j = 0; j < sizeof widths / sizeof *widths; j++)
@@ -24,6 +25,51 @@ JOB_TEST(every_pixel_is_reached_once_however_the_kernel_finds_its_row) {
     assert_ok(run_image(group, "image", 41, 50, (gpx_job){.item_shape = {50}, .block_threads = 32, .chunk_items = 7}));
     assert_ok(run_image(group, "image_by_strides", 41, 50,
                         (gpx_job){.item_shape = {50}, .block = {8, 4}, .tile = {UINT32_MAX, UINT32_MAX}}));
+}
+
+JOB_TEST(a_kernel_with_one_block_for_a_row_gets_no_second_and_must_state_its_size) {
+    gpx_group *group = open_group(3);
+    gpx_job job = {.item_shape = {300}};
+    assert_fails(run_image(group, "image_by_one_block_a_row", 41, 300, job), GPX_ERROR_INVALID, "state the `block`");
+    job.block[0] = 32;
+    assert_ok(run_image(group, "image_by_one_block_a_row", 41, 300, job));
+}
+
+JOB_TEST(every_item_is_reached_once_by_a_kernel_that_lacks_an_index) {
+    enum { N = 1500 };
+    gpx_group *group = open_group(3);
+    const char *kernels[] = {"line_by_one_thread", "line_by_one_block", "line_by_blocks"};
+    uint32_t x[N] = {0}, tickets;
+    gpx_arg args[] = {GPX_COUNT, GPX_INOUT(x)}, with_counter[] = {args[0], args[1], GPX_SUM(&tickets, 1)};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        assert_ok(gpx_scatter_gather(group, &(gpx_job){GPX_JOB(N, args), .kernel = shape_kernel(kernels[i])}));
+        assert_all_equal(x, N, (uint32_t)i + 1);
+    }
+    gpx_job job = {GPX_JOB(N, with_counter), .kernel = shape_kernel("line_by_tickets"), .flags = GPX_JOB_EVEN_SPLIT};
+    assert_ok(gpx_scatter_gather(group, &job));
+    assert_all_equal(x, N, 4);
+}
+
+JOB_TEST(a_kernel_that_walks_through_its_items_needs_their_count) {
+    enum { SIDE = 32 };
+    int side = SIDE;
+    uint32_t x[SIDE * SIDE] = {0};
+    gpx_arg args[] = {GPX_VALUE(side), GPX_VALUE(side), GPX_INOUT_ROWS(x, SIDE)};
+    gpx_job job = {GPX_JOB(SIDE, args), .kernel = shape_kernel("image_by_columns"), .item_shape = {SIDE},
+                   .block = {SIDE}};
+    assert_fails(gpx_scatter_gather(open_group(2), &job), GPX_ERROR_INVALID, "so it needs a GPX_ARG_COUNT");
+}
+
+JOB_TEST(spare_threads_never_reach_the_next_plane) {
+    enum { N = 1280 };
+    gpx_group *group = open_group(3);
+    uint32_t x[3 * N] = {0};
+    gpx_arg args[] = {GPX_COUNT, GPX_INOUT_PLANES(x, 1, 3)};
+    gpx_job job = {GPX_JOB(N, args), .kernel = shape_kernel("three_unguarded_planes"), .flags = GPX_JOB_EVEN_SPLIT};
+    assert_ok(gpx_scatter_gather(group, &job));
+    assert_all_equal(x, 3 * N, 1);
+    args[1] = (gpx_arg)GPX_RESIDENT(make_array_with(group, (gpx_array_layout){0, N, sizeof *x, .planes = 3}, x));
+    assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "guard it");
 }
 
 JOB_TEST(a_kernel_that_takes_its_row_from_x_runs_with_the_flag_that_its_refusal_names) {
@@ -208,8 +254,8 @@ JOB_TEST(block_sums_have_a_row_for_each_block_of_a_two_dimensional_grid) {
     assert_int_equal(blocks, 7 * 11);
     job.tile[1] = UINT32_MAX;
     assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "GPX_SUM_INTO");
-    job = (gpx_job){GPX_JOB(41, args), .kernel = shape_kernel("line"), .flags = GPX_JOB_ITEMS_ALONG_X,
-                    .item_shape = {50}, .block = {8, 4}};
+    job = (gpx_job){GPX_JOB(41, args), .kernel = shape_kernel("forty_wide"), .flags = GPX_JOB_ITEMS_ALONG_X,
+                    .item_shape = {40}, .block = {8, 4}};
     assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "not numbered in the order of their items");
 }
 

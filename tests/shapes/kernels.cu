@@ -35,6 +35,53 @@ extern "C" __global__ void image_by_x(int height, int width, unsigned *x) {
         atomicAdd(&x[INDEX(x) * width + INDEX(y)], 1);
 }
 
+extern "C" __global__ void image_by_ranks(int height, int width, unsigned *x) {
+    int column = blockIdx.x * blockDim.x + cooperative_groups::this_thread_block().thread_rank();
+    if (column < width && blockIdx.y < height)
+        atomicAdd(&x[blockIdx.y * width + column], 1);
+}
+
+extern "C" __global__ void image_by_blocks(int height, int width, unsigned *x) {
+    if (blockIdx.x < width && blockIdx.y < height)
+        atomicAdd(&x[blockIdx.y * width + blockIdx.x], 1);
+}
+
+extern "C" __global__ void image_by_one_thread_a_row(int height, int width, unsigned *x) {
+    for (int column = 0; INDEX(y) < height && column < width; column++)
+        atomicAdd(&x[INDEX(y) * width + column], 1);
+}
+
+extern "C" __global__ void image_by_one_block_a_row(int height, int width, unsigned *x) {
+    for (int column = threadIdx.x; blockIdx.y < height && column < width; column += 32)
+        atomicAdd(&x[blockIdx.y * width + column], 1);
+}
+
+extern "C" __global__ void line_by_one_thread(int n, unsigned *x) {
+    for (int i = 0; i < n; i++)
+        atomicAdd(&x[i], 1);
+}
+
+extern "C" __global__ void line_by_one_block(int n, unsigned *x) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x)
+        atomicAdd(&x[i], 1);
+}
+
+extern "C" __global__ void line_by_blocks(int n, unsigned *x) {
+    if (blockIdx.x < n)
+        atomicAdd(&x[blockIdx.x], 1);
+}
+
+extern "C" __global__ void line_by_tickets(int n, unsigned *x, int *next) {
+    int i = atomicAdd(next, 1);
+    if (i < n)
+        atomicAdd(&x[i], 1);
+}
+
+extern "C" __global__ void three_unguarded_planes(int n, unsigned *x) {
+    for (int plane = 0; plane < 3; plane++)
+        atomicAdd(&x[plane * n + INDEX(x)], 1);
+}
+
 extern "C" __global__ void line_by_rank(int n, unsigned *x) {
     unsigned long long i = cooperative_groups::this_grid().thread_rank();
     if (i < n)
@@ -76,7 +123,7 @@ extern "C" __global__ void count_by_low_bits(int n, const unsigned char *bytes, 
 
 extern "C" __global__ void count_threads(int n, unsigned *total) {
     if (n > 0)
-        atomicAdd(total, 1);
+        atomicAdd(total, min(INDEX(x) + 1, 1));
 }
 
 extern "C" __global__ void count_blocks(int height, unsigned *sums) {

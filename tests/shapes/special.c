@@ -27,6 +27,10 @@ JOB_TEST(chunks_are_whole_clusters_and_the_last_is_rounded_up) {
         for (uint32_t i = 0; i < job.items; i++)
             assert_int_equal(x[i], i / 256 % 8);
     }
+    job = (gpx_job){GPX_JOB(N, args), .kernel = job.kernel, .flags = GPX_JOB_EVEN_SPLIT, .overlap_items = 1};
+    assert_ok(gpx_scatter_gather(group, &job));
+    for (uint32_t i = 0; i < N; i++)
+        assert_int_equal(x[i], i / 256 % 8);
 }
 
 JOB_TEST(a_barrier_for_the_whole_grid_covers_the_whole_job_or_the_chunks_that_it_states) {
