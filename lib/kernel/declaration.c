@@ -48,6 +48,7 @@ static gpx_parameter read_parameter(const char *text, size_t length) {
     gpx_parameter read = {0};
     if (drop_ending(text, &length, "*"))
         read = (gpx_parameter){sizeof(void *), .declared_kind = GPX_PARAMETER_POINTER};
+    drop_ending(text, &length, " volatile");
     drop_ending(text, &length, " const");
     for (const struct number *number = numbers; number < numbers + GPX_LENGTH(numbers); number++) {
         if (strlen(number->name) != length || memcmp(number->name, text, length) != 0)
