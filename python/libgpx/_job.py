@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._arguments import Argument
 from ._devices import Group, default_group
-from ._memory import Host, packed
+from ._memory import Host, is_native, packed
 from ._parameters import Parameter
 
 Extent = int | tuple[int, ...]
@@ -168,7 +168,7 @@ class Job:
     def refuse_copies(self, feature: str) -> None:
         for argument, _ in self.copies:
             assert argument._host is not None
-            needed = "contiguous and aligned" if argument._host.dtype.isnative else "little-endian"
+            needed = "contiguous and aligned" if is_native(argument._host.dtype) else "little-endian"
             raise ValueError(f"{feature} needs outputs that can be written in place: make {argument!r} {needed}")
 
     def unpack(self) -> None:

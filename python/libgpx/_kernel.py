@@ -20,6 +20,7 @@ class Module:
             raise TypeError("make a module with Module.from_file, from_image, from_source or link")
         self._handle = handle
         self._parameters: dict[int, list[Parameter]] = {}
+        self._devices_with_globals: set[Device] = set()  # a device's release would lose their values
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Module":
@@ -52,6 +53,7 @@ class Module:
         host = on_host(value)
         _core.await_writers(group._handle, host)
         _core.group_set_global(group._handle, self._handle, name, host.astype(native(host.dtype)).tobytes())
+        self._devices_with_globals.update(group.devices)
 
     def kernels(self, device: Device | None = None) -> list["Kernel"]:
         """Those that the module has on the device, in the order of their names."""
@@ -123,12 +125,13 @@ class Kernel:
         shared_bytes: int = 0,
     ) -> None:
         """Queues one launch of `threads`, or of a `grid` of `block`s. Arrays are DLPack's, on the stream's GPU."""
-        if (threads == ()) == (grid == ()):
-            raise TypeError("a launch needs either `threads` or a `grid`")
         shape = _core.Shape()
         shape.shared_bytes = shared_bytes
         set_extent(shape, "block", block)
-        if 0 in set_extent(shape, "threads", threads) + set_extent(shape, "grid", grid):
+        in_threads, in_blocks = set_extent(shape, "threads", threads), set_extent(shape, "grid", grid)
+        if bool(in_threads) == bool(in_blocks):
+            raise TypeError("a launch needs either `threads` or a `grid`")
+        if 0 in in_threads + in_blocks:
             return  # in C, a y or z of 0 would read as 1
         values = [
             _address_on(stream, parameter, each) if hasattr(each, "__dlpack__") else parameter.bytes_of(each)

@@ -37,6 +37,12 @@ def native(dtype: DType) -> DType:
     return dtype.newbyteorder("=")
 
 
+@functools.cache
+def is_native(dtype: DType) -> bool:
+    """NumPy's own `isnative` overlooks a field that is an array."""
+    return dtype == native(dtype)
+
+
 def describe(array: Host) -> str:
     return f"{array.dtype}{list(array.shape)}"
 
@@ -110,7 +116,7 @@ def read_offsets(data: object) -> Host:
 def packed(group: _core.Handle, host: Host) -> Host:
     """The array or a copy, as C can read it, once the group's tasks have written it. Raises if one of those failed."""
     _core.await_writers(group, host)
-    is_packed = host.flags.c_contiguous and host.flags.aligned and host.dtype.isnative
+    is_packed = host.flags.c_contiguous and host.flags.aligned and is_native(host.dtype)
     return host if is_packed else np.array(host, native(host.dtype), order="C")
 
 

@@ -12,6 +12,7 @@ _FLOATS = {4: struct.Struct("<f"), 8: struct.Struct("<d")}
 _TYPED, _PLAIN = (np.generic, bytes), (int, float)
 # The kinds of NumPy scalar whose bits a parameter would misread.
 _CLASHES = {_core.PARAMETER_FLOAT: "iub", _core.PARAMETER_INTEGER: "f", _core.PARAMETER_POINTER: "f"}
+_NO_SINGLE_FLOAT = re.compile(r"__nv_bfloat162?|__half2|float2")
 # Pointers to CUDA's vectors and to the numbers of which gpx_parameter_info gives no type.
 _UNTYPED = {"__half": "f2", "__nv_bfloat16": "V2", "bool": "?"}
 _POINTER = re.compile(
@@ -33,10 +34,11 @@ def declarations_in(name: str, count: int) -> list[str]:
 
 
 def _can_hold(given: DType, number: DType) -> bool:
-    """A struct needs a field that can. Of strings, and of a type that NumPy lacks, only the size can be checked."""
+    """A struct needs a field that can. Of strings and of raw bytes, only the size can be checked."""
     if given.fields and not any(_can_hold(field[0].base, number) for field in given.fields.values()):
         return False
-    if given.kind in "VS":
+    is_small_number = given.kind == "V" and not given.fields and given.itemsize <= 2  # such as bfloat16
+    if given.kind in "VS" and not is_small_number:
         return given.itemsize % number.itemsize == 0
     size = given.itemsize // 2 if given.kind == "c" else given.itemsize
     return size == number.itemsize and (given.kind in "fc") == (number.kind == "f")
@@ -51,6 +53,7 @@ class Parameter:
         self.dtype = DTYPES.get(info.type) if info else None
         self.element_size = info.element_size if info else 0
         self.declaration = declaration
+        self.clashes = "f" if _NO_SINGLE_FLOAT.fullmatch(declaration) else _CLASHES.get(self.kind, "")
         self.lanes = 1
         if (pointer := _POINTER.fullmatch(declaration)) and (pointer[2] or pointer[1] in _UNTYPED):
             self.dtype, self.lanes = np.dtype(_NUMPY_NAMES.get(pointer[1], pointer[1])), int(pointer[2] or 1)
@@ -102,16 +105,14 @@ class Parameter:
         if value is None and self.size == 8 and self.kind != _core.PARAMETER_FLOAT:
             return bytes(8)
         raise TypeError(
-            f"{self.name} is of type {type(value).__name__}: give a number, or wrap an array in In, Out or the like"
+            f"{self.name} is of type {type(value).__name__}: give a number, or to a job an array in In, Out or the like"
         )
 
     def _type_name(self) -> str:
         if self.kind == _core.PARAMETER_POINTER:
             return "a pointer"
-        if self.declaration == "bool":
-            return "bool"
-        if self.dtype is not None:
-            return str(self.dtype)
+        if self.dtype is not None or self.declaration:
+            return self.declaration if self.dtype is None else str(self.dtype)
         return f"{'an integer' if self.kind == _core.PARAMETER_INTEGER else 'a value'} of {self.size} bytes"
 
     def _plain(self, value: float) -> bytes:
@@ -127,11 +128,12 @@ class Parameter:
         raise TypeError(f"{self.name} is {value}, and the kernel takes {self._type_name()} there")
 
     def _typed(self, value: np.generic | bytes) -> bytes:
-        if isinstance(value, np.void):  # the only scalar with a byte order
-            value = value.astype(native(value.dtype))
-        packed = memoryview(value).tobytes()  # type: ignore[arg-type]  # a scalar's own tobytes takes microseconds
         kind = value.dtype.kind if isinstance(value, np.generic) else "V"
-        if self.size not in (0, len(packed)) or kind in _CLASHES.get(self.kind, ""):
+        if kind == "V" and isinstance(value, np.generic):  # a struct has a byte order, and a bfloat16 no buffer
+            packed: bytes = value.astype(native(value.dtype)).tobytes()
+        else:
+            packed = memoryview(value).tobytes()  # type: ignore[arg-type]  # a scalar's own tobytes takes microseconds
+        if self.size not in (0, len(packed)) or kind in self.clashes:
             given = f"a {value.dtype}" if isinstance(value, np.generic) else f"{len(packed)} bytes"
             raise TypeError(f"{self.name} is {given}, and the kernel takes {self._type_name()} there")
         if kind in "iu" and self.kind == _core.PARAMETER_INTEGER and self.dtype is not None and kind != self.dtype.kind:

@@ -147,7 +147,6 @@ def _leave_to_parent() -> None:
 def _start_settling() -> int:
     bell = os.eventfd(0)
     threading.Thread(target=_settle_forever, args=(bell,), name=_SETTLER, daemon=True).start()
-    atexit.register(_finish)
     os.register_at_fork(after_in_child=_leave_to_parent)
     return bell
 

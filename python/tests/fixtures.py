@@ -1,5 +1,7 @@
 """What the tests share. They run on any number of devices, simulated or real."""
 
+import subprocess
+import sys
 import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +28,11 @@ def floats(n: int = N) -> npt.NDArray[np.float32]:
 
 def ints(n: int = N) -> npt.NDArray[np.int32]:
     return np.random.default_rng(n).integers(-999, 999, n, dtype=np.int32)
+
+
+def run_python(*arguments: str, typed: str = "") -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, input=typed, cwd=HERE, capture_output=True, text=True, timeout=120)
 
 
 @contextmanager

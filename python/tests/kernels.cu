@@ -18,10 +18,16 @@ template <typename T> __global__ void fill(int n, T value, T *x) {
 template __global__ void fill(int, bool, bool *);
 template __global__ void fill(int, char, char *);
 template __global__ void fill(int, unsigned char, unsigned char *);
+template __global__ void fill(int, float2, float2 *);
 template __global__ void fill(int, short, short *);
 template __global__ void fill(int, unsigned, unsigned *);
 template __global__ void fill(int, long long, long long *);
 template __global__ void fill(int, double, double *);
+
+__global__ void set_flags(int n, const volatile int *, volatile int *x) {
+    if (item() < n)
+        x[item()] = 3;
+}
 
 __global__ void set_bfloats(int n, __nv_bfloat16 *x) {
     if (item() < n)

@@ -32,6 +32,12 @@ class Layouts(unittest.TestCase):
                     view(expected)[...] += 2 * view(x)
                     same(y, expected)
 
+    def test_a_field_that_is_an_array_is_byte_swapped_too(self) -> None:
+        pairs, y = floats(16).astype(">f4").view([("pair", ">f4", (2,))]), np.zeros(8, np.float32)
+        for x in pairs, gpx.Array.from_host(pairs):
+            KERNELS["add_parts"](COUNT, In(x), Out(y))
+            same(y, 4 * floats(8) + 1)
+
     def test_broadcast_inputs(self) -> None:
         for x in np.broadcast_to(np.float32(3), 60), np.broadcast_to(floats(10), (6, 10)):
             y = np.zeros(x.shape, np.float32)
@@ -188,7 +194,8 @@ class Values(unittest.TestCase):
 
     def test_bytes_bfloats_complex_numbers_and_structs_are_checked_too(self) -> None:
         cases: list[tuple[str, list[object], Any, object, list[Any], str]] = [
-            ("fill<unsigned char>", [3], "u1", 3, ["f8", "i8", "f2"], "uint8"),
+            ("fill<unsigned char>", [3], "u1", 3, ["f8", "i8", "f2", "V2"], "uint8"),
+            ("set_flags", [None], "i4", 3, ["f4"], "int32"),
             ("fill<bool>", [True], "?", True, ["f8", "i4"], "bool"),
             ("fill<double>", [3], [("a", "f8")], (3,), [[("a", "i8")], "f4,f4"], "float64"),
             ("set_bfloats", [], "V2", b"\x40\x40", ["f4", "f2", "u1"], "bfloat16"),
@@ -201,6 +208,8 @@ class Values(unittest.TestCase):
             for wrong in wrong_dtypes:
                 with self.assertRaisesRegex(TypeError, f"the kernel takes {taken} there"):
                     KERNELS[kernel](COUNT, *values, Out(np.zeros(3, wrong)))
+        with self.assertRaisesRegex(TypeError, "argument 1 .* takes int32"):
+            KERNELS["set_flags"](COUNT, In(floats()), Out(ints()))
         anything = np.ones(1)
         KERNELS["fill<char>"](COUNT, 7, Out(anything))
         self.assertEqual(anything.tobytes()[0], 7)
@@ -258,6 +267,7 @@ class Values(unittest.TestCase):
         for kernel, value, error, message in (
             ("fill<short>", 2**15, OverflowError, "32768, which does not fit int16"),
             ("fill<bool>", 2, OverflowError, "2, which does not fit bool"),
+            ("fill<float2>", np.float64(2), TypeError, "a float64, and the kernel takes float2"),
             ("fill<unsigned>", -1, OverflowError, "-1, which does not fit uint32"),
             ("fill<unsigned>", np.int32(-1), OverflowError, "-1, which does not fit uint32"),
             ("fill<short>", np.uint16(40000), OverflowError, "40000, which does not fit int16"),

@@ -4,7 +4,6 @@ import asyncio
 import concurrent.futures
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -15,17 +14,12 @@ from unittest import mock
 
 import libgpx as gpx
 import numpy as np
-from fixtures import ENDLESS, HERE, KERNELS, SAXPY, N, floats, ints, same
+from fixtures import ENDLESS, KERNELS, SAXPY, N, floats, ints, run_python, same
 from libgpx import COUNT, FIRST, In, InOut, Out
 
 
 def submit_endless() -> gpx.Task:
     return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=ENDLESS, chunk_items=256)
-
-
-def run_python(*arguments: str, typed: str = "") -> subprocess.CompletedProcess[str]:
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, input=typed, cwd=HERE, capture_output=True, text=True, timeout=120)
 
 
 def launches() -> int:
@@ -149,7 +143,7 @@ while not begun.is_set():
         self.assertEqual((result.returncode, result.stdout), (0, "saved\n"), result.stderr)
 
     def test_at_exit_tasks_finish_unless_ctrl_c_ended_the_program(self) -> None:
-        start = "import atexit; from test_control import *; y = floats(); atexit.register(lambda: print(y[1]))\n"
+        start = "import atexit; atexit.register(lambda: print(y[1])); from test_control import *; y = floats()\n"
         for script, status, output in (
             ("for _ in range(9): SAXPY.submit(COUNT, 1, In(floats()), InOut(y))", 0, "10.0\n"),
             ("submit_endless(); raise KeyboardInterrupt", -signal.SIGINT, "1.0\n"),
@@ -166,6 +160,18 @@ while not begun.is_set():
             run_python("-c", f"{start}atexit.register(lambda: {submit})"),
         ):
             self.assertEqual((result.returncode, result.stdout), (0, "False\n"), result.stderr)
+
+    def test_an_exit_handler_may_wait_for_a_daemon_threads_tasks(self) -> None:
+        script = """import atexit; from test_control import *
+y, may_go = floats(), threading.Event()
+worker = threading.Thread(target=lambda: may_go.wait() and SAXPY.submit(COUNT, 1, In(floats()), InOut(y)).result())
+worker.daemon = True
+worker.start()
+atexit.register(lambda: (may_go.set(), worker.join(), print(y[1])))
+SAXPY.submit(COUNT, 1, In(floats()), InOut(y))
+"""
+        result = run_python("-c", script)
+        self.assertEqual(result.stdout, "3.0\n", result.stderr)
 
     def test_a_daemon_thread_does_not_hold_up_the_exit_but_a_callback_may(self) -> None:
         script = """from test_control import *

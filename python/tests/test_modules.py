@@ -8,7 +8,7 @@ from typing import Any
 
 import libgpx as gpx
 import numpy as np
-from fixtures import HERE, KERNELS, SAXPY, N, Tensor, floats, same, skipped_if_unsupported
+from fixtures import HERE, KERNELS, SAXPY, N, Tensor, floats, run_python, same, skipped_if_unsupported
 from libgpx import COUNT, In, InOut, Out, _core
 
 CALLER = """__device__ float value();
@@ -36,6 +36,14 @@ class Modules(unittest.TestCase):
         with self.assertRaisesRegex(gpx.Error, "misspelt") as caught:
             self.source("__global__ void f(int n) { misspelt(); }")["f"](COUNT, items=1)
         self.assertEqual(caught.exception.status, "GPX_ERROR_COMPILE")
+
+    def test_a_variable_outlives_the_group_that_set_it(self) -> None:
+        script = """from fixtures import *
+KERNELS.set_global("scales", np.float32([0, 7]), gpx.Group([0]))
+y = floats(1)
+KERNELS["on_line"](gpx.COUNT, gpx.FIRST, np.float32([0, 1]).tobytes(), gpx.Out(y), group=gpx.Group([0]))
+print(y[0])"""
+        self.assertEqual(run_python("-c", script).stdout, "7.0\n")
 
     def test_listing(self) -> None:
         listed = {kernel.name: kernel for kernel in KERNELS.kernels()}
@@ -104,7 +112,7 @@ class Launches(unittest.TestCase):
     def test_on_a_stream_of_its_own_and_on_another_librarys(self) -> None:
         x, y = Tensor(self.x, (2, 0)), Tensor(self.y, (2, 0))
         own, default = gpx.Stream(self.device), gpx.Stream(self.device, native=0)
-        SAXPY.launch(own, N, 2, x, y, threads=N)
+        SAXPY.launch(own, N, 2, x, y, threads=np.int64(N))  # type: ignore[arg-type]
         own.sync()
         self.assertEqual(x.stream, own.native)
         SAXPY.launch(default, N, 3, x, y, grid=8, block=(128, 1))
