@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._array import Array, Halo, sides_of
-from ._memory import TYPES, DType, Host, describe, is_native, native, on_host, overlaps_itself, read_offsets
+from ._memory import TYPES, DType, Host, describe, native, on_host, overlaps_itself, read_offsets
 
 Edge = Literal["clamp", "zero", "wrap", "mirror", "symmetric"]
 _EDGES = {
@@ -54,9 +54,8 @@ class Argument:
 
     def _take_host(self, data: object) -> Host:
         self._host = host = on_host(data)
-        dtype = host.dtype
-        self._dtype = native(dtype)
-        if not is_native(dtype):
+        self._dtype = native(host.dtype)
+        if self._dtype != host.dtype:
             self._needs_packing = True
         if self._writes and not host.flags.writeable:
             raise ValueError(f"{self!r} is an output, and the array is read-only")

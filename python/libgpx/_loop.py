@@ -2,8 +2,9 @@
 
 import threading
 import time
-from numbers import Integral
 from typing import Unpack
+
+import numpy as np
 
 from . import _core
 from ._array import Array
@@ -14,6 +15,7 @@ from ._kernel import Kernel
 
 # A run goes in rounds of about this long, between which Python handles signals.
 _ROUND_SECONDS = 0.1
+_INTEGERS = int, np.integer
 
 
 class Loop:
@@ -43,11 +45,12 @@ class Loop:
 
         `until` is a replicated uint32 that ends the run if it is not 0 after any `check_every` passes.
         """
-        if not all(isinstance(each, Integral) for each in (most_passes, check_every, first_pass)):
-            raise TypeError(f"passes are counted in integers, not {most_passes=}, {check_every=}, {first_pass=}")
+        for count in most_passes, check_every, first_pass:
+            if not isinstance(count, _INTEGERS):
+                raise TypeError(f"passes are counted in integers, not {most_passes=}, {check_every=}, {first_pass=}")
         if most_passes < 0 or check_every < 1:
             raise ValueError(f"cannot run {most_passes} passes and check after every {check_every}")
-        if not isinstance(until, Array | None):
+        if until is not None and not isinstance(until, Array):
             raise TypeError(f"`until` is a libgpx.Array, not {type(until).__name__}")
         with self._running:
             self._run_in_rounds(most_passes, until, check_every if until else 1, first_pass)

@@ -37,7 +37,6 @@ def native(dtype: DType) -> DType:
     return dtype.newbyteorder("=")
 
 
-@functools.cache
 def is_native(dtype: DType) -> bool:
     """NumPy's own `isnative` overlooks a field that is an array."""
     return dtype == native(dtype)
