@@ -79,16 +79,20 @@ static void divide_unguarded_extents(const gpx_grid *grid, unsigned guarded, uin
 }
 
 /* The axes that a kernel walks through itself, so that further blocks along them would only repeat its work. */
-static unsigned walked_axes(const gpx_signature *signature, bool uses_count) {
+static unsigned walked_axes(const gpx_grid *grid, const gpx_signature *signature, bool uses_count) {
     gpx_behaviour seen = signature->behaviour;
-    bool is_for_one_block = seen.shows_all_indices && signature->takes_no_ticket && uses_count;
-    return seen.block_axes != 0 || is_for_one_block ? GPX_EVERY_AXIS & ~(unsigned)seen.block_axes : 0;
+    unsigned unread = GPX_EVERY_AXIS & ~(unsigned)seen.block_axes;
+    if (seen.shows_all_indices && (!seen.has_atomics || signature->takes_no_ticket))
+        return seen.block_axes != 0 || uses_count ? unread : 0;
+    /* Even so, one that takes its column from blockIdx and not its row or plane is taken to loop over those. */
+    return grid->axis > 0 && seen.block_axes != 0 ? unread & 1U << grid->axis : 0;
 }
 
 /* A block lies along a row, as in one dimension. That suits kernels that take their row from blockIdx.y alone, so only
  * short rows share a block, and only if the kernel reads threadIdx.y for more than a rank, which takes z too. */
-static void lay_along_rows(const gpx_grid *grid, unsigned thread_axes, uint32_t most, uint32_t *block) {
-    bool stacks = (thread_axes & (GPX_AXIS_Y | GPX_AXIS_Z)) == GPX_AXIS_Y;
+static void lay_along_rows(const gpx_grid *grid, const gpx_signature *signature, uint32_t most, uint32_t *block) {
+    unsigned threads = signature->behaviour.thread_axes;
+    bool stacks = (threads & GPX_AXIS_Y) && (!(threads & GPX_AXIS_Z) || signature->scales_block_y);
     if (grid->axis > 0 && grid->extent[0] < most && stacks) {
         block[0] = power_of_two_for(grid->extent[0], most);
         block[1] = power_of_two_for(grid->axis == 1 ? most : grid->extent[1], most / block[0]);
@@ -105,11 +109,12 @@ static gpx_status pick_block(gpx_grid *grid, const gpx_job *job, const gpx_signa
     gpx_behaviour seen = signature->behaviour;
     for (uint32_t axis = 0; axis < 3; axis++)
         if (axis != grid->axis && grid->extent[axis] > 1 && (walked & seen.thread_axes & 1U << axis))
-            return REFUSE("along %c the kernel reads threadIdx and not blockIdx, so it counts on the size of its one "
-                          "block there: state the `block`",
-                          (char)('x' + axis));
+            return REFUSE(
+                "along %c the kernel reads threadIdx and not blockIdx, so it may count on the size of its one "
+                "block there: state the `block`",
+                (char)('x' + axis));
     uint32_t block[3] = {most, 1};
-    lay_along_rows(grid, seen.thread_axes, most, block);
+    lay_along_rows(grid, signature, most, block);
     divide_unguarded_extents(grid, guarded_axes(signature), block);
     /* Threads that cannot tell themselves apart would all do the same. */
     bool has_thread_for_each = grid->axis > 0 || grid->extent[0] == 1;
@@ -122,7 +127,7 @@ static gpx_status pick_block(gpx_grid *grid, const gpx_job *job, const gpx_signa
 gpx_status gpx_grid_fit(gpx_grid *grid, const gpx_job *job, const gpx_signature *signature, uint32_t most_threads,
                         bool uses_count) {
     gpx_behaviour seen = signature->behaviour;
-    unsigned walked = walked_axes(signature, uses_count);
+    unsigned walked = walked_axes(grid, signature, uses_count);
     if (job->block_threads == 0 && signature->block[0] != 0)
         set_block(grid, job, signature->block);
     else if (job->block_threads == 0 && is_stated(job->tile))
@@ -154,6 +159,8 @@ uint64_t gpx_grid_unit(const gpx_grid *grid) {
 }
 
 uint64_t gpx_grid_overhang(const gpx_grid *grid) {
+    if (grid->tile[grid->axis] == GPX_WHOLE_AXIS)
+        return gpx_divide_up(grid->block[grid->axis] - 1, grid->extent[grid->axis]);
     return gpx_grid_unit(grid) == 1 ? 0 : gpx_divide_up(span_of(grid) - 1, grid->extent[grid->axis]);
 }
 

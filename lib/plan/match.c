@@ -165,7 +165,10 @@ static gpx_status allow_for_spare_threads(gpx_plan *plan, count_use use) {
         return GPX_OK;
     }
     uint64_t affordable = GPX_MOST_PRECAUTIONARY_BYTES / gpx_max(plan->item_bytes, 1);
-    if (use.is_ignored || (use.is_only_a_size && has_planes(plan))) /* between planes there is no room */
+    /* Between planes there is no room, and a single launch of whole blocks would have needed none. */
+    bool needs_whole_blocks =
+        use.is_only_a_size && has_planes(plan) && plan->job.items % gpx_grid_unit(&plan->grid) == 0;
+    if (use.is_ignored || needs_whole_blocks)
         plan->block_items = gpx_grid_unit(&plan->grid);
     else if (spare > affordable)
         spare = affordable;

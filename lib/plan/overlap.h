@@ -10,8 +10,7 @@
 /* Once the arguments are lowered, and before they are measured. Rounds the job's `overlap_items`. */
 gpx_status gpx_add_overlap(gpx_plan *plan);
 
-/* Rounds it again, for the blocks and clusters that the kernel requires. If it grew, the plan must be measured again.
- */
+/* Rounds it again, for the blocks and clusters that the kernel requires. If it grew, measure the plan again. */
 bool gpx_round_overlap(gpx_plan *plan);
 
 /* The items that a chunk's launch covers. */

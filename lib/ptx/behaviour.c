@@ -150,6 +150,7 @@ gpx_status gpx_behaviour_read(const gpx_outline *outlines, size_t count, gpx_ptx
         .block_axes = traits >> BLOCK_AXES_SHIFT & GPX_EVERY_AXIS,
         .shows_all_indices = !(traits & HIDES_INDICES),
         .reads_grid_size = traits & READS_GRID_SIZE,
+        .has_atomics = traits & HAS_ATOMIC,
         .is_cooperative = (traits & GRID_BARRIER) == GRID_BARRIER,
         .may_print = traits & PRINTS,
         .may_use_variables = traits & USES_VARIABLES,

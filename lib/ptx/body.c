@@ -64,7 +64,7 @@ static uint8_t axes_of(gpx_token name, gpx_token modifier) {
         return gpx_ptx_axes_named(modifier);
     if (gpx_token_is(name, "%nctaid") || gpx_token_is(name, "%nclusterid"))
         return gpx_token_is(modifier, ".x") ? GPX_AXIS_X : GPX_EVERY_AXIS;
-    return 0;
+    return gpx_token_is(name, "%ntid") && gpx_token_is(modifier, ".y") ? GPX_BLOCK_HEIGHT : 0;
 }
 
 static gpx_term read_name(frame *call) {
@@ -156,6 +156,7 @@ static void read_instruction(frame *call, gpx_token opcode) {
         instruction.operands[i].terms = call->terms.items + first;
     bool is_understood = fits && (gpx_token_is(opcode, "call") ? follow_call(call, &instruction, first_name)
                                                                : gpx_instruction_add(call->flow, &instruction));
+    call->flow->may_lack_atomics |= !is_understood && (gpx_token_is(opcode, "call") || gpx_token_is(opcode, "atom"));
     for (uint32_t i = 0; !is_understood && i < call->terms.count; i++)
         gpx_flow_give_up_on(call->flow, call->terms.items[i].node);
 }

@@ -40,7 +40,7 @@ typedef struct gpx_behaviour {
      * from them, as cooperative groups do, reads all three and is right in one dimension too. */
     uint8_t thread_axes, block_axes;
     bool shows_all_indices; /* all its code can be read, and it has no other way to tell its blocks apart */
-    bool reads_grid_size;
+    bool reads_grid_size, has_atomics;
     bool is_cooperative; /* it is seen to have a barrier for the whole grid */
     /* These two are also set if some of its code cannot be read. */
     bool may_print;
@@ -54,7 +54,8 @@ typedef struct gpx_signature {
     uint32_t block[3];    /* .reqntid: the only block that it can be launched with, or zeros */
     uint32_t cluster[3];  /* .reqnctapercluster: the only cluster, in blocks, or zeros */
     bool needs_cluster;   /* .explicitcluster */
-    bool takes_no_ticket; /* it uses no result of an atomic, by which blocks could share out their work */
+    bool takes_no_ticket; /* it is seen to use no result of an atomic, by which blocks could share out their work */
+    bool scales_block_y;  /* it is seen to combine blockIdx.y with blockDim.y, as for rows that share a block */
     gpx_behaviour behaviour;
 } gpx_signature;
 

@@ -158,7 +158,7 @@ static void spread_backwards(gpx_flow *flow, const gpx_edge *edge) {
     gpx_node *from = &flow->nodes.items[edge->from];
     const gpx_node *to = &flow->nodes.items[edge->to];
     uint16_t uses = from->uses | uses_through(flow, edge);
-    uint8_t bounds_axes = from->bounds_axes | (to->is_comparison ? to->axes : to->bounds_axes);
+    uint8_t bounds_axes = from->bounds_axes | (to->is_comparison ? to->axes & GPX_EVERY_AXIS : to->bounds_axes);
     if (uses != from->uses || bounds_axes != from->bounds_axes)
         enqueue(flow, edge->from);
     from->uses = uses;

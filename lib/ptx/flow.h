@@ -45,6 +45,9 @@ enum {
 /* Beside GPX_AS_*, for bits that came from elsewhere. */
 enum { GPX_MADE_ELSEWHERE = 16 };
 
+/* Beside GPX_AXIS_*, for a value that depends on blockDim.y. */
+enum { GPX_BLOCK_HEIGHT = 8 };
+
 typedef struct gpx_node {
     gpx_origin origin;
     uint16_t uses;
@@ -89,6 +92,7 @@ typedef struct gpx_flow {
     GPX_VECTOR(gpx_flow_access) accesses;
     bool is_lost;          /* something could not be followed, so the graph says nothing */
     bool is_out_of_memory; /* which also loses it */
+    bool may_lack_atomics; /* one was not understood, or a call was not followed */
     gpx_node_id queue;
 } gpx_flow;
 

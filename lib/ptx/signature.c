@@ -44,7 +44,7 @@ static void weigh_access(const gpx_flow *flow, const gpx_flow_access *access, ev
     found->sizes |= access->type.size;
     /* A mask may hide an index's stride, but no compiler narrows an atomic. */
     const gpx_node *address = &flow->nodes.items[access->address];
-    bool is_indexed_add = access->kind == GPX_ACCESS_ATOMIC_ADD && address->axes != 0;
+    bool is_indexed_add = access->kind == GPX_ACCESS_ATOMIC_ADD && (address->axes & GPX_EVERY_AXIS) != 0;
     found->strides |= address->strides == 0 && is_indexed_add ? access->type.size : address->strides;
     found->maybe_as |= maybe;
     found->surely_as |= surely;
@@ -113,7 +113,9 @@ static void follow(gpx_flow *flow, const gpx_outline *outline, const gpx_ptx_fun
     gpx_body_read(flow, outline, kernel, &(gpx_operand){GPX_OPERAND_LIST, terms, signature->count});
     if (!flow->is_lost)
         gpx_flow_solve(flow);
-    signature->takes_no_ticket = !flow->is_lost;
+    signature->takes_no_ticket = !flow->is_lost && !flow->may_lack_atomics;
+    GPX_EACH (node, &flow->nodes)
+        signature->scales_block_y |= node->axes == (GPX_AXIS_Y | GPX_BLOCK_HEIGHT);
     for (uint32_t i = 0; !flow->is_lost && i < flow->accesses.count; i++) {
         const gpx_flow_access *access = &flow->accesses.items[i];
         gpx_origin origin = flow->nodes.items[access->address].origin;

@@ -6,14 +6,19 @@
 
 enum { X = GPX_AXIS_X, Y = GPX_AXIS_Y, Z = GPX_AXIS_Z };
 
-static gpx_behaviour behaviour_of(const char *kernel, const char *ptx, const char *linked) {
+/* Its `parameters` are gone. */
+static gpx_signature signature_of(const char *kernel, const char *ptx, const char *linked) {
     gpx_ptx_reader *reader;
     gpx_signature signature;
     assert_ok(gpx_ptx_reader_open_linked((const char *[]){ptx, linked}, linked ? 2 : 1, &reader));
     assert_ok(gpx_ptx_reader_signature(reader, kernel, &signature));
     assert_true(signature.is_known);
     gpx_ptx_reader_close(reader);
-    return signature.behaviour;
+    return signature;
+}
+
+static gpx_behaviour behaviour_of(const char *kernel, const char *ptx, const char *linked) {
+    return signature_of(kernel, ptx, linked).behaviour;
 }
 
 static gpx_behaviour behaviour_in_file(const char *kernel, const char *file) {
@@ -90,6 +95,19 @@ static unsigned axes_bounded_after(const char *index) {
     unsigned axes = signature.parameters[0].bounds_axes;
     gpx_ptx_reader_close(reader);
     return axes;
+}
+
+static bool takes_no_ticket(const char *body) {
+    char ptx[256];
+    snprintf(ptx, sizeof ptx,
+             ".entry k(.param .u64 p) { .reg .b64 %%a; .reg .b32 %%r; ld.param.u64 %%a, [p]; %s; ret; }", body);
+    return signature_of("k", ptx, NULL).takes_no_ticket;
+}
+
+TEST(a_kernel_may_take_a_ticket_if_it_uses_an_atomics_result_or_makes_a_call_that_is_not_followed) {
+    assert_true(takes_no_ticket("atom.global.add.u32 %r, [%a], 1"));
+    assert_false(takes_no_ticket("atom.global.add.u32 %r, [%a], 1; st.shared.u32 [kept], %r"));
+    assert_false(takes_no_ticket("call.uni (%r), elsewhere, ()"));
 }
 
 TEST(a_size_bounds_the_axes_of_its_index_and_any_if_a_part_of_that_cannot_be_followed) {

@@ -50,6 +50,37 @@ JOB_TEST(every_item_is_reached_once_by_a_kernel_that_lacks_an_index) {
     assert_all_equal(x, N, 4);
 }
 
+JOB_TEST(a_kernel_that_draws_its_columns_from_a_counter_gets_a_thread_for_each) {
+    enum { HEIGHT = 7, WIDTH = 300 };
+    int width = WIDTH;
+    uint32_t x[HEIGHT * WIDTH] = {0};
+    gpx_arg args[] = {GPX_COUNT, GPX_VALUE(width), GPX_INOUT_ROWS(x, WIDTH), {GPX_ARG_SPLIT, .size = sizeof(int)}};
+    gpx_job job = {GPX_JOB(HEIGHT, args), .kernel = shape_kernel("image_by_tickets"), .item_shape = {WIDTH}};
+    assert_ok(gpx_scatter_gather(open_group(2), &job));
+    assert_all_equal(x, HEIGHT * WIDTH, 1);
+}
+
+JOB_TEST(small_planes_of_a_volume_get_blocks_of_their_size) {
+    enum { DEPTH = 9, SIDE = 4, PLANE = SIDE * SIDE };
+    int side = SIDE;
+    uint32_t x[DEPTH * PLANE] = {0};
+    gpx_arg args[] = {GPX_COUNT, GPX_VALUE(side), GPX_VALUE(side), GPX_INOUT_ROWS(x, PLANE)};
+    gpx_job job = {GPX_JOB(DEPTH, args), .kernel = shape_kernel("volume_with_unguarded_planes"),
+                   .item_shape = {SIDE, SIDE}};
+    assert_ok(gpx_scatter_gather(open_group(2), &job));
+    assert_all_equal(x, DEPTH * PLANE, 1);
+}
+
+JOB_TEST(the_spare_threads_of_a_single_block_get_room) {
+    enum { N = 40 };
+    uint32_t x[N] = {0}, y[N] = {0};
+    gpx_arg args[] = {GPX_COUNT, GPX_INOUT(x), GPX_INOUT(y)};
+    assert_ok(
+        gpx_scatter_gather(open_group(1), &(gpx_job){GPX_JOB(N, args), .kernel = shape_kernel("one_unguarded_block")}));
+    assert_all_equal(x, N, 1);
+    assert_all_equal(y, N, 1);
+}
+
 JOB_TEST(a_kernel_that_walks_through_its_items_needs_their_count) {
     enum { SIDE = 32 };
     int side = SIDE;
@@ -68,6 +99,9 @@ JOB_TEST(spare_threads_never_reach_the_next_plane) {
     gpx_job job = {GPX_JOB(N, args), .kernel = shape_kernel("three_unguarded_planes"), .flags = GPX_JOB_EVEN_SPLIT};
     assert_ok(gpx_scatter_gather(group, &job));
     assert_all_equal(x, 3 * N, 1);
+    assert_ok(
+        gpx_scatter_gather(group, &(gpx_job){GPX_JOB(N - 1, args), .kernel = shape_kernel("three_clamped_planes")}));
+    assert_all_equal(x, 3 * (N - 1), 2);
     args[1] = (gpx_arg)GPX_RESIDENT(make_array_with(group, (gpx_array_layout){0, N, sizeof *x, .planes = 3}, x));
     assert_fails(gpx_scatter_gather(group, &job), GPX_ERROR_INVALID, "guard it");
 }

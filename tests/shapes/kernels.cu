@@ -77,6 +77,27 @@ extern "C" __global__ void line_by_tickets(int n, unsigned *x, int *next) {
         atomicAdd(&x[i], 1);
 }
 
+extern "C" __global__ void image_by_tickets(int height, int width, unsigned *x, int *next) {
+    int column = blockIdx.y < height ? atomicAdd(&next[blockIdx.y], 1) : width;
+    if (column < width)
+        atomicAdd(&x[blockIdx.y * width + column], 1);
+}
+
+extern "C" __global__ void one_unguarded_block(int n, unsigned *x, unsigned *y) {
+    atomicAdd(&x[threadIdx.x], n > 0);
+    atomicAdd(&y[threadIdx.x], n > 0);
+}
+
+extern "C" __global__ void three_clamped_planes(int n, unsigned *x) {
+    for (int plane = 0; plane < 3; plane++)
+        x[plane * n + min(INDEX(x), n - 1)] = 2;
+}
+
+extern "C" __global__ void volume_with_unguarded_planes(int depth, int height, int width, unsigned *x) {
+    if (INDEX(z) < depth)
+        atomicAdd(&x[(INDEX(z) * height + INDEX(y)) * width + INDEX(x)], 1);
+}
+
 extern "C" __global__ void three_unguarded_planes(int n, unsigned *x) {
     for (int plane = 0; plane < 3; plane++)
         atomicAdd(&x[plane * n + INDEX(x)], 1);
