@@ -18,8 +18,8 @@ from fixtures import ENDLESS, KERNELS, SAXPY, N, floats, ints, run_python, same
 from libgpx import COUNT, FIRST, In, InOut, Out
 
 
-def submit_endless() -> gpx.Task:
-    return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=ENDLESS, chunk_items=256)
+def submit_count(items: int) -> gpx.Task:
+    return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=items, chunk_items=256)
 
 
 def launches() -> int:
@@ -87,7 +87,7 @@ class Tasks(unittest.TestCase):
                 time.sleep(0.001)
             wait(handle)
 
-        let_go, wait, task = gpx.Task._let_go, gpx._core.task_wait, submit_endless()
+        let_go, wait, task = gpx.Task._let_go, gpx._core.task_wait, submit_count(ENDLESS)
         with mock.patch("libgpx.Task._let_go", let_go_late), mock.patch("libgpx._core.task_wait", wait_until_taken):
             self.assertEqual((task.cancel(), task.cancelled()), (True, True))
 
@@ -122,7 +122,7 @@ class Tasks(unittest.TestCase):
     def test_a_callback_that_exits_harms_no_other(self) -> None:
         has_run = threading.Event()
         with self.assertLogs("concurrent.futures"):
-            task = submit_endless()
+            task = submit_count(ENDLESS)
             task.add_done_callback(lambda _: sys.exit())
             task.add_done_callback(lambda _: has_run.set())
             task.cancel()
@@ -146,15 +146,14 @@ while not begun.is_set():
         start = "import atexit; atexit.register(lambda: print(y[1])); from test_control import *; y = floats()\n"
         for script, status, output in (
             ("for _ in range(9): SAXPY.submit(COUNT, 1, In(floats()), InOut(y))", 0, "10.0\n"),
-            ("submit_endless(); raise KeyboardInterrupt", -signal.SIGINT, "1.0\n"),
+            ("submit_count(ENDLESS); raise KeyboardInterrupt", -signal.SIGINT, "1.0\n"),
         ):
             result = run_python("-c", start + script)
             self.assertEqual((result.returncode, result.stdout), (status, output), result.stderr)
 
     def test_at_exit_tasks_finish_after_a_ctrl_c_at_the_prompt_and_from_a_handler(self) -> None:
         start = "import atexit; from test_control import *\n"
-        job = 'KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=512_000, chunk_items=256)'
-        submit = job + ".add_done_callback(lambda task: print(task.cancelled()))"
+        submit = "submit_count(512_000).add_done_callback(lambda task: print(task.cancelled()))"
         for result in (
             run_python("-i", typed=f"{start}raise KeyboardInterrupt\n{submit}\n"),
             run_python("-c", f"{start}atexit.register(lambda: {submit})"),
@@ -174,9 +173,9 @@ SAXPY.submit(COUNT, 1, In(floats()), InOut(y))
         self.assertEqual(result.stdout, "3.0\n", result.stderr)
 
     def test_a_daemon_thread_does_not_hold_up_the_exit_but_a_callback_may(self) -> None:
-        script = """from test_control import *
+        script = """import contextlib; from test_control import *
 def submit():
-    return KERNELS["count_items"].submit(COUNT, gpx.Sum(np.zeros(1, np.uint64)), items=51_200, chunk_items=256)
+    return submit_count(51_200)
 def feed():
     latest = submit()
     with contextlib.suppress(RuntimeError):
@@ -189,7 +188,7 @@ def follow(_):
 threading.Thread(target=feed, daemon=True).start()
 submit().add_done_callback(follow)
 """
-        result = run_python("-c", "import contextlib\n" + script)
+        result = run_python("-c", script)
         self.assertEqual((result.returncode, result.stdout), (0, "followed\n"), result.stderr)
 
 
